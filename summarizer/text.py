@@ -1,7 +1,10 @@
 """Words, byte caps and scrubbing."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterable
+from functools import lru_cache
+from itertools import accumulate, islice
 
 from summarizer.rules import RULES
 
@@ -41,13 +44,11 @@ def clip(text: str, cap: int) -> str:
 
 def fit(items: Iterable[str], cap: int) -> tuple[str, ...]:
     """The leading items that fit in `cap` bytes, with a byte between them."""
-    kept = []
-    for item in items:
-        cap -= len(item.encode()) + 1
-        if cap < -1:
-            break
-        kept.append(item)
-    return tuple(kept)
+    kept = tuple(islice(items, cap + 1))
+    if len(" ".join(kept).encode()) <= cap:  # as the tag sends them
+        return kept
+    ends = list(accumulate(len(item.encode()) + 1 for item in kept))
+    return kept[: bisect_right(ends, cap + 1)]
 
 
 def squash(name: str) -> str:
@@ -55,16 +56,18 @@ def squash(name: str) -> str:
     return _NOT_ALPHANUMERIC.sub("", name.lower())
 
 
-def site_names(host: str, declared: str = "") -> set[str]:
+@lru_cache(maxsize=1024)
+def site_names(host: str, declared: str = "") -> frozenset[str]:
     """The squashed forms in which a site is likely to sign its pages."""
     host = host.removeprefix("www.")
     labels = host.split(".")[:-1]
     # A subdomain often names the subject (cooking.example.com), and a short label is a suffix (co.uk).
     name = next((label for label in reversed(labels) if len(label) > 2 and label not in ("com", "org")), "")
-    return {squash(host), squash(name), squash(declared)} - {""}
+    return frozenset({squash(host), squash(name), squash(declared)} - {""})
 
 
-def without_site_name(title: str, names: set[str]) -> str:
-    parts = _TITLE_BREAK.split(title)
+def without_site_name(title: str, names: frozenset[str]) -> str:
+    if len(parts := _TITLE_BREAK.split(title)) == 1:
+        return title
     kept = [part for part in parts if squash(part) not in names]
     return " - ".join(kept) if 0 < len(kept) < len(parts) else title

@@ -44,7 +44,10 @@ def page_path(url: str) -> str:
 
 def url_words(url: str) -> tuple[str, ...]:
     """The words of a URL's path. Ids, dates and file endings say nothing."""
-    if not host_of(url):
-        return ()
-    path = _CAMEL_CASE.sub(" ", unquote(urlsplit(url).path[: RULES.caps.url]))
-    return tuple(dict.fromkeys(w for w in content_words(path) if w.isalpha() and w not in _PLUMBING))
+    return _path_words(page_path(url)[: RULES.caps.url - 1]) if host_of(url) else ()
+
+
+@lru_cache(maxsize=2048)
+def _path_words(path: str) -> tuple[str, ...]:
+    words = content_words(_CAMEL_CASE.sub(" ", unquote(path)))
+    return tuple(dict.fromkeys(word for word in words if word.isalpha() and word not in _PLUMBING))

@@ -34,7 +34,9 @@ def read_json(decoder: msgspec.json.Decoder[T], max_bytes: int) -> T:
 
 def json_response(value: object, status: int = 200) -> Response:
     headers = (("Access-Control-Allow-Origin", "*"), ("Cache-Control", "no-store"))
-    return Response(msgspec.json.encode(value), status, headers, content_type="application/json")
+    body = msgspec.json.encode(value)
+    # Passed through, the body reaches Granian as a list, which it sends at once instead of streaming it.
+    return Response(body, status, headers, content_type="application/json", direct_passthrough=True)
 
 
 def api_error_response(error: ApiError) -> Response:
