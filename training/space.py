@@ -21,6 +21,9 @@ def fit_space(
     """
     variances, directions = np.linalg.eigh(np.cov(real_listings.T))
     whitening = (directions / np.sqrt(variances / variances.mean() + _SOFTNESS))[:, -_DIMENSIONS:]
+    # The index codes four dimensions at a time, so each four get an even share of the variance.
+    quarters = np.arange(_DIMENSIONS).reshape(4, -1)
+    whitening = whitening[:, np.column_stack([*quarters[::2], *quarters[1::2, ::-1]]).ravel()]
 
     def centring(sample: Floats) -> Floats:
         return np.vstack([whitening, -sample.mean(axis=0) @ whitening]).astype(np.float32)

@@ -14,11 +14,14 @@ Rows = NDArray[np.int64]
 
 _FAST_SCAN_FROM = 256  # fewer vectors can't train its codebooks, and are searched exactly in less time
 _CLUSTERS_FROM = 128_000
-_ROWS_SCANNED = 128_000
+_FEWEST_ROWS_A_CLUSTER = 125
+_CLUSTERS_PROBED = 288
 _ROWS_A_PLACE = 400
-_LONGEST_SHORTLIST = 800
+_LONGEST_SHORTLIST = 500
 _TRAINING_SAMPLE = 4096
+_TRAINING_ROWS_A_CLUSTER = 16
 _ADD_AT_ONCE = 32_768
+_ONE_QUERY_AT_A_TIME = 11  # of FAISS's scans; its default prepares each cluster for a batch of queries
 
 
 class IndexUnavailableError(Exception):
@@ -81,12 +84,14 @@ def write_cpu_index(vectors: QuantisedRows, path: Path) -> None:
 def _trained_fast_scan(vectors: QuantisedRows) -> faiss.Index:
     """Even with one cluster it is an inverted file, since only those can skip rows."""
     count, dimensions = vectors.codes.shape
-    clusters = 1 if count < _CLUSTERS_FROM else int(2 * count**0.5)
-    index = faiss.index_factory(
-        dimensions, f"IVF{clusters},PQ{dimensions // 4}x4fs", faiss.METRIC_INNER_PRODUCT
-    )
+    codes = f"PQ{dimensions // 4}x4fs"
+    clusters = 1 if count < _CLUSTERS_FROM else min(count // _FEWEST_ROWS_A_CLUSTER, int(8 * count**0.5))
+    # The centres are coded too: in float32, reading them would take as long as the rest of a search.
+    centres = f"({codes})" if clusters > 1 else ""
+    index = faiss.index_factory(dimensions, f"IVF{clusters}{centres},{codes}", faiss.METRIC_INNER_PRODUCT)
     assert isinstance(index, faiss.IndexIVFPQFastScan)
-    index.nprobe = max(clusters * _ROWS_SCANNED // count, 1)
+    index.nprobe, index.implem = min(clusters, _CLUSTERS_PROBED), _ONE_QUERY_AT_A_TIME
     index.cp.min_points_per_centroid = index.pq.cp.min_points_per_centroid = 1  # or they print warnings
-    index.train(vectors[np.random.default_rng(0).permutation(count)[: max(_TRAINING_SAMPLE, 40 * clusters)]])
+    sample = max(_TRAINING_SAMPLE, _TRAINING_ROWS_A_CLUSTER * clusters)
+    index.train(vectors[np.random.default_rng(0).permutation(count)[:sample]])
     return index
