@@ -1,7 +1,9 @@
 """Decides which of a match's candidates serve."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
 
 from adserver.delivery.auction import Bid, auction
 from adserver.delivery.eligibility import campaign_obstacles
@@ -27,8 +29,7 @@ _WIDER_SEARCHES = 4
 _Candidate = tuple[int, Forecast, Campaign]  # a row, its forecast and its campaign
 
 
-@dataclass(frozen=True, slots=True)
-class Winner:
+class Winner(NamedTuple):
     row: int
     forecast: Forecast
     stored: StoredListing
@@ -43,18 +44,15 @@ class Winner:
 
 def winners(visit: Visit) -> Iterator[Winner]:
     """A page's ads in order, paid before house: each relevant and eligible, and none like an earlier one."""
-    corpus, titles = visit.matcher.corpus, set[str]()
-    decoded: dict[int, StoredListing] = {}
+    corpus, titles = visit.matcher.corpus, set[int]()
 
     def may_show(row: int) -> bool:
-        if row not in decoded:
-            decoded[row] = corpus.listing(row)
-        return decoded[row].listing.title.casefold() not in titles
+        return not titles or corpus.title_hash(row) not in titles
 
     def win(row: int, forecast: Forecast, campaign: Campaign, price_micros: int) -> Winner:
-        titles.add(decoded[row].listing.title.casefold())
+        titles.add(corpus.title_hash(row))
         topic = listing_topic(corpus, row)
-        return Winner(row, forecast, decoded[row], campaign.settings.pricing, price_micros, topic)
+        return Winner(row, forecast, corpus.listing(row), campaign.settings.pricing, price_micros, topic)
 
     house: list[_Candidate] = []
     for candidates in _searches(visit):
@@ -94,10 +92,11 @@ def _searches(visit: Visit) -> Iterator[Iterator[_Candidate]]:
                 yield row, forecast, campaigns[key]
 
     for _ in range(1 + _WIDER_SEARCHES):
-        shown = ~matcher.corpus.hidden(match.rows, visit.policy.screen)
-        rows, relevances = match.rows[shown], match.relevance[shown]
-        relevant = int((relevances >= matcher.settings.min_relevance).sum())
-        keys = matcher.corpus.campaigns[rows].tolist()
+        rows, relevances = match.rows, match.relevance
+        if np.count_nonzero(hidden := matcher.corpus.hidden(rows, visit.policy.screen)):
+            rows, relevances = rows[~hidden], relevances[~hidden]
+        relevant = int(np.count_nonzero(relevances >= matcher.settings.min_relevance))
+        keys = matcher.corpus.campaigns.take(rows).tolist()
         # The click model sees only what has passed the threshold, so it can lift nothing over it.
         yield eligible(
             rows[:relevant].tolist(), visit.forecasts(rows[:relevant], relevances[:relevant]), keys
@@ -107,7 +106,7 @@ def _searches(visit: Visit) -> Iterator[Iterator[_Candidate]]:
         if visit.shows_paid_ads and visit.catalog.has_paid_campaigns:
             house = {key for key in allowed.keys() - refused if campaigns[key].settings.pricing == "house"}
         taken = sum(map(refused.__contains__, keys)) + sum(map(house.__contains__, keys[:relevant]))
-        if taken + len(shown) - len(rows) < matcher.settings.candidates / 2:
+        if taken + len(hidden) - len(rows) < matcher.settings.candidates / 2:
             return
         # A few house ads among blocked listings crowd nothing out, and more of them may be needed.
         without = refused | house if taken >= matcher.settings.candidates / 2 else refused

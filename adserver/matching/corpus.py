@@ -24,6 +24,7 @@ class Corpus:
 
     def __init__(self, snapshot: Snapshot, index: Index, cpu_index: CpuIndex, delta: Delta) -> None:
         self.snapshot, self.index, self.cpu_index, self.delta = snapshot, index, cpu_index, delta
+        self._old_rows = len(snapshot)
         self._outdated = len(snapshot) - int(delta.current.sum())
         self._searched = searched = delta.current & snapshot.english
         self.campaigns = np.concatenate([snapshot.campaigns, delta.recent.campaigns])
@@ -43,15 +44,17 @@ class Corpus:
         return Corpus(self.snapshot, self.index, self.cpu_index, delta)
 
     def locate(self, row: int) -> tuple[Segment, int]:
-        return (
-            (self.snapshot, row)
-            if row < len(self.snapshot)
-            else (self.delta.recent, row - len(self.snapshot))
-        )
+        return (self.snapshot, row) if row < self._old_rows else (self.delta.recent, row - self._old_rows)
 
     def listing(self, row: int) -> StoredListing:
         segment, its_row = self.locate(row)
         return segment.listing(its_row)
+
+    def title_hash(self, row: int) -> int:
+        """Tells like titles without reading their listings."""
+        segment, its_row = self.locate(row)
+        title: int = segment.arrays["titles"].item(its_row)
+        return title
 
     def hidden(self, rows: Rows, screen: Screen) -> NDArray[np.bool_]:
         taxonomy = self.snapshot.classifier.taxonomy

@@ -1,5 +1,6 @@
 """Turns listings into a segment's rows."""
 
+import zlib
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -47,6 +48,7 @@ def encode_listings(stored: Sequence[StoredListing], classifier: Classifier, emb
     return {
         "keys": np.array([one.key for one in stored], np.int64),
         "campaigns": np.array([one.campaign_key for one in stored], np.int32),
+        "titles": np.array([zlib.crc32(one.title.casefold().encode()) for one in listings], np.uint32),
         "languages": languages,
         "restricted": restricted_bits(listings, vectors),
         "domains": domains.reshape(-1, DOMAIN_LEVELS),

@@ -10,7 +10,7 @@ import msgspec
 from adserver.errors import UserError
 from adserver.files import MEGABYTE, sync
 
-FORMAT = 2  # raise it when the same sources would give other arrays; snapshots are then rebuilt
+FORMAT = 3  # raise it when the same sources would give other arrays; snapshots are then rebuilt
 _FILE = "manifest.json"
 FITTED_FILE = Path(__file__).with_name("fitted.npz")
 RESTRICTED_WORDS_FILE = Path(__file__).with_name("restricted.toml")

@@ -29,7 +29,7 @@ class Screen:
 
     def hides(self, segment: Segment, rows: Rows | slice, taxonomy: Taxonomy) -> NDArray[np.bool_]:
         arrays = segment.arrays
-        hidden: NDArray[np.bool_] = (arrays["restricted"][rows] & self.restricted_bits) > 0
+        hidden: NDArray[np.bool_] = (arrays["restricted"][rows] & self.restricted_bits).astype(np.bool_)
         if self.keys:
             hidden |= _among(segment.keys[rows], _sorted_keys(self.keys))
         if self.domains:

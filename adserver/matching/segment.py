@@ -15,6 +15,7 @@ Arrays = dict[str, NDArray[Any]]
 ROW_ARRAYS = (
     "keys",
     "campaigns",
+    "titles",
     "languages",
     "restricted",
     "domains",
