@@ -5,13 +5,13 @@ import psutil
 
 from adserver.matching.gpu.device import Device
 
-CPU = "CPUExecutionProvider"
+CPU = "numpy"
 # As FAISS words it.
 NO_MEMORY = "StandardGpuResources: alloc fail type FlatData (cudaMalloc error out of memory [2])"
 
 
-def _device(adopt=lambda index: index, provider=""):
-    return Device("owned cpu", adopt, lambda: psutil.Process().memory_info().rss, provider)
+def _device(adopt=lambda index: index, arrays=""):
+    return Device("owned cpu", adopt, lambda: psutil.Process().memory_info().rss, arrays)
 
 
 def sound():
@@ -19,11 +19,11 @@ def sound():
 
 
 def encoding():
-    return _device(provider=CPU)
+    return _device(arrays=CPU)
 
 
-def lacking_its_provider():
-    return _device(provider="NoSuchExecutionProvider")
+def lacking_its_arrays():
+    return _device(arrays="no_such_arrays")
 
 
 def inaccurate():

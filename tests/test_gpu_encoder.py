@@ -3,6 +3,7 @@ from types import SimpleNamespace
 
 import faiss
 import numpy as np
+import onnxruntime
 import pytest
 
 from adserver.errors import UserError
@@ -10,10 +11,12 @@ from adserver.matching.embedder import Embedder
 from adserver.matching.gpu.batch_encoder import MAX_TEXTS, BatchEncoder
 from adserver.matching.gpu.bulk import BulkEncoder
 from adserver.matching.gpu.client import OwnedEncoder
-from adserver.matching.gpu.extra import CUDA, installed_provider
+from adserver.matching.gpu.extra import CUPY, installed_arrays
 from adserver.matching.gpu.failure import failure
 from adserver.matching.gpu.process import OwnerProcess
 from adserver.matching.models import find_model
+from adserver.matching.settings import MAX_TOKENS
+from taxonomy.vectors import unit
 from tests.devices import CPU
 
 
@@ -27,10 +30,10 @@ def titles(matcher):
     return [matcher.corpus.listing(row).listing.title for row in range(300)]
 
 
-@pytest.fixture(scope="module", params=[CPU, CUDA])
+@pytest.fixture(scope="module", params=[CPU, CUPY])
 def encoder(request, cpu):
-    if request.param == CUDA and not (installed_provider() and faiss.get_num_gpus()):
-        pytest.skip("needs a GPU and onnxruntime-gpu")
+    if request.param == CUPY and not (installed_arrays() and faiss.get_num_gpus()):
+        pytest.skip("needs a GPU and CuPy")
     return BatchEncoder(request.param, cpu)
 
 
@@ -42,25 +45,37 @@ def test_a_vector_depends_on_neither_padding_nor_neighbours(encoder, cpu, titles
 
 
 def test_a_model_that_disagrees_with_the_cpu_is_refused(cpu):
-    other = SimpleNamespace(tokens=cpu.tokens, encode=lambda text, tokens: cpu.encode(text[::-1], tokens))
+    other = SimpleNamespace(
+        files=cpu.files, tokens=cpu.tokens, encode=lambda text, tokens: cpu.encode(text[::-1], tokens)
+    )
     with pytest.raises(UserError, match="differ from those of the CPU"):
         BatchEncoder(CPU, other)
 
 
 def test_a_failed_run_is_a_clear_error(cpu):
-    with pytest.raises(UserError, match="ONNXRuntimeError"):
+    with pytest.raises(UserError, match="broadcast"):
         BatchEncoder(CPU, cpu).encode([[101] * 600])  # more positions than the model has
 
 
-@pytest.mark.parametrize(
-    ("message", "reason"),
-    [
-        ("Failed to allocate memory for requested buffer of size 1024", "it is out of memory"),
-        ("CudaCall() CUDA failure 35: old driver ; GPU=-1 ; hostname=a", "CUDA failure 35: old driver"),
-    ],
-)
-def test_a_failure_is_cut_to_its_cause(message, reason):
-    assert str(failure(RuntimeError(message))) == reason
+@pytest.mark.parametrize("error", [MemoryError(), RuntimeError("CUBLAS_STATUS_ALLOC_FAILED")])
+def test_a_lack_of_memory_is_named(error):
+    assert str(failure(error)) == "it is out of memory"
+
+
+def test_the_device_agrees_with_the_cpu_up_to_the_longest_text(encoder, cpu, titles):
+    texts = ["", *titles[:50], " ".join(titles)]
+    found = encoder.encode([cpu.tokens(text, MAX_TOKENS) for text in texts])
+    assert (found * [cpu.encode(text, MAX_TOKENS) for text in texts]).sum(axis=1).min() > 0.98
+
+
+def test_the_cpu_agrees_with_the_published_graph(cpu, titles):
+    published = onnxruntime.InferenceSession(cpu.files.graph)
+    for text in [*titles[:20], " ".join(titles)]:
+        ids = np.array([cpu.tokens(text, MAX_TOKENS)])
+        states = published.run(
+            None, {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
+        )
+        assert cpu.encode(text, MAX_TOKENS) @ unit(states[0][0].sum(axis=0)) > 0.98
 
 
 def test_workers_encoding_at_once_each_get_their_own_vectors(cpu, titles):
@@ -74,26 +89,20 @@ def test_workers_encoding_at_once_each_get_their_own_vectors(cpu, titles):
         assert np.min(list(pool.map(work, range(6)))) > 0.95
 
 
-def embedded(matcher, texts, provider):
-    with Embedder(matcher.encoders, on_gpu=BulkEncoder(matcher.encoders.sentence, provider)) as embedder:
+def embedded(matcher, texts, arrays):
+    with Embedder(matcher.encoders, on_gpu=BulkEncoder(matcher.encoders.sentence, arrays)) as embedder:
         return embedder.sentence_vectors(texts, "texts")
 
 
 def test_many_texts_go_to_the_device_and_a_few_do_not(matcher, titles):
     on_cpu, on_device = embedded(matcher, titles, ""), embedded(matcher, titles, CPU)
     cosines = (on_cpu * on_device).sum(axis=1)
-    assert 0.95 < cosines.min() < 0.999
+    assert 0.98 < cosines.min() < 0.99999
     assert np.array_equal(embedded(matcher, titles[:20], CPU), on_cpu[:20])
 
 
 def test_bulk_embedding_goes_on_with_the_cpu_and_says_so_once(matcher, titles, caplog):
     texts = [f"{title} {copy}" for copy in range(3) for title in titles]
-    vectors = embedded(matcher, texts, "NoSuchExecutionProvider")
+    vectors = embedded(matcher, texts, "no_such_arrays")
     assert np.array_equal(vectors[-5:], embedded(matcher, texts[-5:], ""))
     assert caplog.text.count("embedding on the CPU") == 1
-
-
-def test_a_model_folder_without_the_float_file_is_a_clear_error(cpu, tmp_path, monkeypatch):
-    monkeypatch.setenv("ADSERVER_MODEL_DIR", str(tmp_path))
-    with pytest.raises(UserError, match=r"has no onnx/model\.onnx"):
-        BatchEncoder(CPU, cpu)

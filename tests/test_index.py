@@ -1,6 +1,7 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from multiprocessing import Pipe
 
 import faiss
 import numpy as np
@@ -75,28 +76,53 @@ def test_workers_searching_at_once_each_get_their_own_answers(open_index, matche
         assert list(pool.map(work, shares)) == shares
 
 
+def connected(batcher, count):
+    """Each worker's end of its line, once the batcher has answered it."""
+    ends = []
+    for _ in range(count):
+        mine, its = Pipe()
+        threading.Thread(target=batcher.serve, args=(its,), daemon=True).start()
+        mine.send(1)
+        mine.recv()
+        ends.append(mine)
+    return ends
+
+
 def test_questions_that_wait_together_run_as_batches_up_to_the_limit():
     sizes, busy, carry_on = [], threading.Event(), threading.Event()
 
     def negate(numbers):
         sizes.append(len(numbers))
-        busy.set()
-        carry_on.wait(30)
+        if numbers == [0]:
+            busy.set()
+            carry_on.wait(30)
         return [-number for number in numbers]
 
-    batcher = Batcher(negate, limit=5)
-    answers = [batcher.ask(0)]
-    busy.wait(30)
-    answers += map(batcher.ask, range(1, 8))
+    workers = connected(Batcher(negate, limit=5), 8)
+    for number, worker in enumerate(workers):
+        worker.send(number)
+        busy.wait(30)
     carry_on.set()
-    assert [-answer.result() for answer in answers] == list(range(8))
-    assert sizes == [1, 5, 2]
+    assert [-worker.recv() for worker in workers] == list(range(8))
+    assert sizes[8:] == [1, 5, 2]
 
 
-def test_a_failed_batch_fails_its_callers_and_no_others():
-    batcher = Batcher(lambda numbers: [1 / number for number in numbers], limit=1)
-    failed, sound = batcher.ask(0), batcher.ask(2)
-    assert isinstance(failed.exception(30), ZeroDivisionError) and sound.result(30) == 0.5
+def test_a_failed_batch_or_a_worker_that_leaves_harms_no_other():
+    failing, leaving, sound = connected(Batcher(lambda numbers: [1 / one for one in numbers], limit=1), 3)
+    failing.send(0)
+    leaving.send(4)
+    leaving.close()
+    sound.send(2)
+    assert (failing.recv(), sound.recv()) == ("division by zero", 0.5)
+
+
+def test_a_batcher_that_every_worker_has_left_serves_the_next():
+    batcher, (mine, its) = Batcher(lambda numbers: numbers, limit=1), Pipe()
+    mine.close()
+    batcher.serve(its)
+    [worker] = connected(batcher, 1)
+    worker.send(7)
+    assert worker.recv() == 7
 
 
 def test_searches_in_one_batch_may_ask_for_unlike_counts(matcher):
@@ -189,12 +215,12 @@ def test_pages_are_encoded_by_the_owner_until_it_dies(owned_server, client, site
 
 
 def test_the_index_stays_on_the_device_when_only_the_encoder_fails(owned_server, site):
-    _, client = owned_server("lacking_its_provider", required=False)
+    _, client = owned_server("lacking_its_arrays", required=False)
     health = client.get("/healthz").json
     assert (health["device"], health["encoder_device"]) == ("owned cpu", "cpu")
-    assert "overwrites onnxruntime-gpu" in health["encoder_note"] and first_ad(client, site)
+    assert "no_such_arrays" in health["encoder_note"] and first_ad(client, site)
 
 
 def test_a_required_encoder_that_fails_stops_the_start(owned_server):
     with pytest.raises(IndexUnavailableError, match="allows no other"):
-        owned_server("lacking_its_provider", required=True)
+        owned_server("lacking_its_arrays", required=True)

@@ -85,13 +85,13 @@ class DeviceTrial:
 
     def encoder(self) -> EncoderFigures:
         cpu, tokens, note = self._matcher.encoders.sentence, self._matcher.settings.page_tokens, ""
-        if self._device and self._device.provider:
+        if self._device and self._device.arrays:
             try:
                 return self._measure_encoder(self._device)
             except UserError as error:
                 note = self._excuse(f"The GPU's encoder failed: {error}")
         elif self._device:
-            note = "The encoder runs on the CPU, since onnxruntime-gpu is not installed"
+            note = "The encoder runs on the CPU, since the extra `gpu` is not installed"
         texts = cycle(self._texts)
         timings = self._timings(lambda: cpu.encode(next(texts), tokens))
         return EncoderFigures("cpu", tokens, 1, _rate(1, timings), _median_ms(timings), 1.0, note)
@@ -123,7 +123,7 @@ class DeviceTrial:
 
     def _measure_encoder(self, device: Device) -> EncoderFigures:
         cpu, tokens = self._matcher.encoders.sentence, self._matcher.settings.page_tokens
-        encoder, texts = BatchEncoder(device.provider, cpu), [cpu.tokens(one, tokens) for one in self._texts]
+        encoder, texts = BatchEncoder(device.arrays, cpu), [cpu.tokens(one, tokens) for one in self._texts]
         cosines = (encoder.encode(texts) * [cpu.encode(one, tokens) for one in self._texts]).sum(axis=1)
         turns = cycle(texts)
         batched = self._timings(lambda: encoder.encode([next(turns) for _ in range(MAX_TEXTS)]))

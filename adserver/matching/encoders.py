@@ -21,7 +21,7 @@ class Encoders:
         return self.sentence.encode(PROBE_TEXT, 32)
 
     def check(self) -> None:
-        """Another export of the model will do. Another model would give noise with the fitted weights."""
+        """Another model would give noise with the fitted weights."""
         probe = self.probe()
         if probe.shape != fitted("probe").shape or probe @ fitted("probe") < 0.95:
             raise UserError(f"The model in use is not {MODEL_NAME}; check ADSERVER_MODEL_DIR")

@@ -27,11 +27,6 @@ def find_model() -> ModelFiles:
     return ModelFiles(*map(_find, _FILES))
 
 
-def find_float_graph() -> Path:
-    """The same model before quantisation, for a GPU."""
-    return _find("onnx/model.onnx")
-
-
 def _find(name: str) -> Path:
     folder = os.environ.get("ADSERVER_MODEL_DIR")
     return _from_folder(Path(folder), name) if folder else _from_hub(name)
@@ -56,6 +51,6 @@ def _from_hub(name: str) -> Path:
     except Exception as error:  # the client raises its HTTP library's errors as well as its own
         raise UserError(
             f"Can't download the model {MODEL_NAME} from huggingface.co ({type(error).__name__}). Connect "
-            f"and try again, or copy its files {' and '.join(dict.fromkeys([*_FILES, name]))} into a folder "
+            f"and try again, or copy its files {' and '.join(_FILES)} into a folder "
             "and set ADSERVER_MODEL_DIR to that folder."
         ) from None

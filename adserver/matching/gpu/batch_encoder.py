@@ -1,17 +1,19 @@
 """The transformer in float32, for a device that takes many texts at once."""
 
 from collections.abc import Sequence
+from importlib import import_module
 
 import numpy as np
 
 from adserver.errors import UserError
+from adserver.matching.gpu.arithmetic import ArrayArithmetic
 from adserver.matching.gpu.failure import failure
-from adserver.matching.gpu.provider import open_session
-from adserver.matching.models import find_float_graph
 from adserver.matching.sentence_encoder import SentenceEncoder
+from adserver.matching.transformer.layers import run_layers
+from adserver.matching.transformer.weights import read_weights
 from taxonomy.vectors import Floats, unit
 
-MAX_TEXTS = 128  # in a batch
+MAX_TEXTS = 256  # in a batch
 _LOWEST_COSINE = 0.95
 # Of unlike lengths, so that padding is checked too.
 _SAMPLE_TEXTS = (
@@ -27,9 +29,20 @@ _SAMPLE_TOKENS = 64
 class BatchEncoder:
     """Trusted only once it agrees with the CPU's encoder, whose tokens it takes."""
 
-    def __init__(self, provider: str, reference: SentenceEncoder) -> None:
-        self._session = open_session(provider, find_float_graph())
-        found = self.encode([reference.tokens(text, _SAMPLE_TOKENS) for text in _SAMPLE_TEXTS])
+    def __init__(self, arrays: str, reference: SentenceEncoder) -> None:
+        """`arrays` names the module that it computes with."""
+        table, positions, weights = read_weights(reference.files.graph)
+        weights |= {"tokens": table[:], "positions": positions}
+        for name in [name for name in weights if f"{name}.scale" in weights]:
+            weights[name] = weights[name] * weights.pop(f"{name}.scale")
+        try:
+            self._arrays = import_module(arrays)
+            self._weights = {name: self._arrays.asarray(array) for name, array in weights.items()}
+        except Exception as error:  # CuPy's errors have no common base
+            raise failure(error) from None
+        samples = [reference.tokens(text, _SAMPLE_TOKENS) for text in _SAMPLE_TEXTS]
+        self.encode(samples[:1])  # a lone text has kernels of its own, and no request should wait for them
+        found = self.encode(samples)
         expected = np.stack([reference.encode(text, _SAMPLE_TOKENS) for text in _SAMPLE_TEXTS])
         if found.shape != expected.shape or not (found * expected).sum(axis=1).min() >= _LOWEST_COSINE:
             raise UserError("its vectors differ from those of the CPU's encoder")
@@ -46,9 +59,13 @@ class BatchEncoder:
         mask = np.arange(lengths.max()) < lengths[:, None]
         ids = np.zeros(mask.shape, np.int64)
         ids[mask] = np.concatenate(texts)
-        feed = {"input_ids": ids, "attention_mask": mask.astype(np.int64), "token_type_ids": ids * 0}
+        arrays, weights = self._arrays, self._weights
         try:
-            states = self._session.run(None, feed)[0]
-        except Exception as error:  # ONNX Runtime's errors have no common base
+            padding = arrays.asarray(np.where(mask, np.float32(0), np.float32("-inf")))
+            tokens = weights["tokens"].take(arrays.asarray(ids), axis=0)
+            positions = weights["positions"][: lengths.max()]
+            states = run_layers(ArrayArithmetic(arrays, weights, padding), tokens, positions)
+            sums = (states * arrays.exp(padding)[..., None]).sum(axis=1)
+            return unit(np.frombuffer(sums.tobytes(), np.float32).reshape(sums.shape))
+        except Exception as error:
             raise failure(error) from None
-        return unit((mask[:, None].astype(np.float32) @ states)[:, 0])

@@ -2,42 +2,64 @@
 
 import threading
 from collections.abc import Callable, Iterable
-from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Generic, TypeVar
+from contextlib import suppress
+from multiprocessing.connection import Connection, wait
+from typing import Any, cast
 
-Question = TypeVar("Question")
-Answer = TypeVar("Answer")
+from adserver.matching.gpu.failure import failure
+
+_NOTICE_SECONDS = 0.02  # of a worker that has just connected
 
 
-class Batcher(Generic[Question, Answer]):
-    """Any thread may ask. `limit` caps a batch's size, and so the time that it holds the device."""
+class Batcher:
+    """One thread reads all the workers: a thread for each would spend the device's time on taking turns.
 
-    def __init__(self, answer_all: Callable[[list[Question]], Iterable[Answer]], limit: int) -> None:
+    It sets no timer: a lone question starts at once, and batches grow while the device is busy. `limit` caps
+    a batch's size, and so the time that it holds the device.
+    """
+
+    def __init__(self, answer_all: Callable[[list[Any]], Iterable[object]], limit: int) -> None:
         self._answer_all = answer_all
         self._limit = limit
-        self._thread = ThreadPoolExecutor(max_workers=1)
-        self._waiting: list[tuple[Question, Future[Answer]]] = []
-        self._waiting_lock = threading.Lock()
+        self._workers: dict[Connection, threading.Event] = {}
+        self._reading = False
+        self._lock = threading.Lock()
 
-    def ask(self, question: Question) -> "Future[Answer]":
-        """No timer: a lone question starts at once, and batches grow while the device is busy."""
-        answer: Future[Answer] = Future()
-        with self._waiting_lock:
-            self._waiting.append((question, answer))
-            if len(self._waiting) == 1:
-                self._thread.submit(self._answer_waiting)
-        return answer
+    def serve(self, worker: Connection) -> None:
+        """Returns once the worker has hung up."""
+        with self._lock:
+            gone = self._workers[worker] = threading.Event()
+            if not self._reading:
+                self._reading = True
+                threading.Thread(target=self._read_while_needed, daemon=True).start()
+        gone.wait()
 
-    def _answer_waiting(self) -> None:
-        with self._waiting_lock:
-            batch, self._waiting = self._waiting[: self._limit], self._waiting[self._limit :]
-            if self._waiting:
-                self._thread.submit(self._answer_waiting)
+    def _read_while_needed(self) -> None:
+        while True:
+            with self._lock:
+                if not (workers := list(self._workers)):
+                    self._reading = False
+                    return
+            self._answer_waiting(workers)
+
+    def _answer_waiting(self, workers: list[Connection]) -> None:
+        ready = cast(list[Connection], wait(workers, _NOTICE_SECONDS))
+        for start in range(0, len(ready), self._limit):
+            questions = {}
+            for worker in ready[start : start + self._limit]:
+                try:
+                    questions[worker] = worker.recv()
+                except (EOFError, OSError):
+                    self._workers.pop(worker).set()
+            if questions:
+                self._answer(questions)
+
+    def _answer(self, questions: dict[Connection, Any]) -> None:
+        """A string that it sends is a problem."""
         try:
-            results = list(zip(batch, self._answer_all([question for question, _ in batch]), strict=True))
-        except Exception as error:  # each caller raises it; none may be left waiting
-            for _, answer in batch:
-                answer.set_exception(error)
-        else:
-            for (_, answer), result in results:
-                answer.set_result(result)
+            answers = list(self._answer_all(list(questions.values())))
+        except Exception as error:  # none may be left waiting
+            answers = [str(failure(error))] * len(questions)
+        for worker, answer in zip(questions, answers, strict=True):
+            with suppress(OSError):  # the next reading finds that it has hung up
+                worker.send(answer)

@@ -8,7 +8,7 @@ from typing import TypeVar
 import faiss
 
 from adserver.errors import UserError
-from adserver.matching.gpu.extra import installed_provider
+from adserver.matching.gpu.extra import installed_arrays
 from adserver.matching.gpu.failure import failure
 
 T = TypeVar("T")
@@ -19,7 +19,7 @@ class Device:
     name: str
     adopt: Callable[[faiss.Index], faiss.Index]  # the device's twin of an empty CPU index
     index_bytes: Callable[[], int]  # all that FAISS holds there, its scratch space included
-    provider: str = ""  # ONNX Runtime's name for it, if it is to run the encoder too
+    arrays: str = ""  # the module of its arrays, if it is to run the encoder too
     _thread: ThreadPoolExecutor = field(default_factory=lambda: ThreadPoolExecutor(1))
 
     def run(self, work: Callable[[], T]) -> T:
@@ -48,5 +48,5 @@ def open_gpu() -> Device:
         return sum(size for _, size in resources.getMemoryInfo().get(0, {}).values())
 
     return Device(
-        "gpu", lambda index: faiss.index_cpu_to_gpu(resources, 0, index), index_bytes, installed_provider()
+        "gpu", lambda index: faiss.index_cpu_to_gpu(resources, 0, index), index_bytes, installed_arrays()
     )

@@ -1,12 +1,12 @@
-"""Whether the optional GPU build of ONNX Runtime is there, found without importing it."""
+"""Whether the extra that runs the encoder on a GPU is there, found without importing it."""
 
 import os
-from importlib.metadata import distributions
+from importlib.util import find_spec
 
-CUDA = "CUDAExecutionProvider"
+CUPY = "cupy"
 
 
-def installed_provider() -> str:
-    """Empty unless the operator has installed the GPU build and left a GPU visible to it."""
+def installed_arrays() -> str:
+    """The module of GPU arrays. Empty unless the operator has installed it and left a GPU visible to it."""
     hidden = os.environ.get("CUDA_VISIBLE_DEVICES") == ""
-    return CUDA if not hidden and any(distributions(name="onnxruntime-gpu")) else ""
+    return CUPY if not hidden and find_spec(CUPY) else ""

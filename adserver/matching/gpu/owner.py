@@ -7,7 +7,6 @@ from contextlib import contextmanager, suppress
 from multiprocessing import AuthenticationError
 from multiprocessing.connection import Connection, Listener
 from pathlib import Path
-from typing import Any
 
 from adserver.errors import UserError
 from adserver.matching.gpu.batch_encoder import MAX_TEXTS, BatchEncoder
@@ -19,7 +18,7 @@ from adserver.matching.gpu.process import Subject
 from adserver.matching.sentence_encoder import SentenceEncoder
 from adserver.matching.snapshot import Snapshot
 
-Service = Batcher[Any, Any] | str  # or why there is none
+Service = Batcher | str  # or why there is none
 
 
 class Owner:
@@ -36,17 +35,13 @@ class Owner:
                 threading.Thread(target=self._serve, args=(listener.accept(),), daemon=True).start()
 
     def _serve(self, worker: Connection) -> None:
-        """A string that it sends is a problem, and ends the connection unless it is empty."""
+        """Its first answer is why the subject can't be served, or empty."""
         with worker, suppress(EOFError, OSError), self._using(worker.recv()) as service:
             if isinstance(service, str):
                 worker.send(service)
-                return
-            worker.send("")
-            try:
-                while True:
-                    worker.send(service.ask(worker.recv()).result())
-            except UserError as error:
-                worker.send(str(error))
+            else:
+                worker.send("")
+                service.serve(worker)
 
     @contextmanager
     def _using(self, subject: Subject) -> Iterator[Service]:
@@ -67,7 +62,7 @@ class Owner:
                 self._drop_unused_snapshots()
                 index = self._indexes[subject] = DeviceIndex(self._device, Snapshot(subject).vectors)
                 return Batcher(index.answer, MAX_SEARCHES)
-            return Batcher(BatchEncoder(self._device.provider, SentenceEncoder(subject)).encode, MAX_TEXTS)
+            return Batcher(BatchEncoder(self._device.arrays, SentenceEncoder(subject)).encode, MAX_TEXTS)
         except UserError as error:
             return str(error)
         except (OSError, MemoryError) as error:

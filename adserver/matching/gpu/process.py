@@ -80,6 +80,6 @@ def _own_device(open_device: str, report: Connection) -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # so that the socket file is removed
     with Listener(authkey=key, backlog=128) as listener:
         threading.Thread(target=Owner(device).accept_forever, args=(listener,), daemon=True).start()
-        report.send(OwnerAddress(device.name, str(listener.address), key, bool(device.provider)))
+        report.send(OwnerAddress(device.name, str(listener.address), key, bool(device.arrays)))
         if parent := multiprocessing.parent_process():
             parent.join()  # even a parent that was killed outright must not leave the GPU held
