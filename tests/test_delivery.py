@@ -24,6 +24,7 @@ from adserver.store.settings import get_setting
 from adserver.store.sites import site_last_seen
 from adserver.store.traffic import read_refusals
 from adserver.web.app import create_app
+from adserver.web.bookkeeper import PATIENCE_SECONDS
 from adserver.web.config import WorkerConfig
 from adserver.web.read_store import ReadStore
 from benchmarks.reference import ROOT
@@ -44,6 +45,8 @@ class Market:
         self.store = ReadStore(config)
         self.app = create_app(config, self.store)
         self.client = self.app.test_client()
+        self.bookkeeper = self.app.extensions["bookkeeper"]
+        self.bookkeeper.patience_seconds = 60  # or a busy machine would decide what is billed
         with self.database.reading() as connection:
             self.signer = OfferSigner(get_setting(connection, "signing_key"))
 
@@ -81,7 +84,7 @@ class Market:
         return " ".join(preview(Page(**ESPRESSO), stored, self.store.matcher, catalog).obstacles)
 
     def books(self):
-        self.app.extensions["bookkeeper"].flush()
+        self.bookkeeper.flush()
         with self.database.reading() as connection:
             assert_books_balance(connection)
             return read_totals(connection), read_refusals(connection)
@@ -213,10 +216,11 @@ def test_while_the_database_is_locked_clicks_land_unbilled_and_views_wait(market
     market.advertise("A", "cpc", 500_000)
     viewed, unviewed = market.ad(), market.ad()
     market.client.post(viewed["view_url"])
+    market.bookkeeper.patience_seconds = PATIENCE_SECONDS
     with market.database.writing():
         assert market.client.get(viewed["click_url"]).status_code == 302
         assert market.client.post(unviewed["view_url"]).status_code == 503
-        market.app.extensions["bookkeeper"].flush(patience_seconds=0)
+        market.bookkeeper.flush(patience_seconds=0)
     eventually(lambda: market.books() == (Totals(views=2), {"not_recorded": 1}))
 
 

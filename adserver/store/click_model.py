@@ -64,7 +64,9 @@ def newest_entry(connection: Connection) -> int:
 
 
 def count_voided(connection: Connection) -> int:
-    return connection.scalar(select(func.count(ledger.c.reverses)).where(ledger.c.reverses > 0)) or 0
+    """Views only: a click that was committed late is reversed alone, and is no reason to learn all again."""
+    voided = select(func.count(ledger.c.reverses)).where(ledger.c.reverses > 0, ledger.c.views < 0)
+    return connection.scalar(voided) or 0
 
 
 def entries_after(connection: Connection, key: int, count: int) -> list[Entry]:

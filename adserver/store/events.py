@@ -2,11 +2,12 @@
 
 from dataclasses import replace
 
-from sqlalchemy import Connection, bindparam, delete, select, update
+from sqlalchemy import Connection, RowMapping, bindparam, delete, select, update
 
 from adserver.delivery.events import Event, Refusal
+from adserver.delivery.offers import Offer
 from adserver.store.delivery_tables import offers
-from adserver.store.ledger import enter_event
+from adserver.store.ledger import enter_event, void_click
 from adserver.store.spending import charge
 from adserver.store.tables import sites
 from adserver.store.traffic import count_refusal
@@ -22,9 +23,7 @@ _APPROVED = select(sites.c.approved).where(sites.c.id == bindparam("site"))
 def record_event(connection: Connection, event: Event) -> Refusal | None:
     """Enters the event in the books, or counts it under the refusal that it returns."""
     offer = event.offer
-    # An offer's view, click and replays take turns on this row, whichever worker they reach.
-    unseen = {"id": offer.id, "expires": offer.expires, "viewed": False, "clicked": False}
-    past = locked_row(connection, offers, unseen)
+    past = _locked_past(connection, offer)
     early_click_time = past["early_click_time"]
 
     def mark(**values: object) -> None:
@@ -45,10 +44,26 @@ def record_event(connection: Connection, event: Event) -> Refusal | None:
     return refusal
 
 
+def take_back_click(connection: Connection, click: Event) -> None:
+    """For one that `record_event` billed, or kept for its view. A link that was billed stays used."""
+    if _locked_past(connection, click.offer)["early_click_time"] == click.unix_time:
+        connection.execute(_MARK, {"offer": click.offer.id, "early_click_time": None})
+        count_refusal(connection, click, "no_view", -1)
+    elif not void_click(connection, click):
+        return  # it has been refused or voided meanwhile
+    count_refusal(connection, click, "not_recorded")
+
+
 def forget_expired_offers(connection: Connection, unix_time: float) -> None:
     """A batch at a time, so that no click waits long."""
     expired = select(offers.c.id).where(offers.c.expires < int(unix_time) - _KEPT_SECONDS)
     connection.execute(delete(offers).where(offers.c.id.in_(expired.limit(_FORGOTTEN_AT_ONCE))))
+
+
+def _locked_past(connection: Connection, offer: Offer) -> RowMapping:
+    """An offer's view, click and replays take turns on this row, whichever worker they reach."""
+    unseen = {"id": offer.id, "expires": offer.expires, "viewed": False, "clicked": False}
+    return locked_row(connection, offers, unseen)
 
 
 def _bill(connection: Connection, event: Event) -> Refusal | None:

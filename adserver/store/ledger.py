@@ -7,7 +7,7 @@ from datetime import date
 from typing import Any
 
 import msgspec
-from sqlalchemy import ColumnElement, Connection, exists, func, insert, select
+from sqlalchemy import ColumnElement, Connection, exists, func, insert, literal_column, select
 
 from adserver.delivery.events import Event
 from adserver.errors import UserError
@@ -30,6 +30,9 @@ class Totals(msgspec.Struct, frozen=True):
 
 
 _AMOUNTS = Totals.__struct_fields__
+_STANDING = select(ledger).where(
+    ledger.c.reverses.is_(None), ~exists().where(ledger.alias().c.reverses == ledger.c.key)
+)
 
 
 def enter_event(connection: Connection, event: Event) -> None:
@@ -67,12 +70,7 @@ def void_events(database: Database, site_id: str, first_day: date, last_day: dat
     with database.reading() as connection:
         busy_days = connection.scalars(days.where(daily_totals.c.day.between(first_day, last_day))).all()
         newest = connection.scalar(select(func.max(ledger.c.key))) or 0
-    reversal = ledger.alias()
-    standing = (
-        select(ledger)
-        .where(ledger.c.site_id == site_id, ledger.c.key <= newest, ledger.c.reverses.is_(None))
-        .where(~exists().where(reversal.c.reverses == ledger.c.key))
-    )
+    standing = _STANDING.where(ledger.c.site_id == site_id, ledger.c.key <= newest)
     voided: Counter[str] = Counter()
     for day in busy_days:
         after = 0
@@ -87,6 +85,15 @@ def void_events(database: Database, site_id: str, first_day: date, last_day: dat
             after = entries[-1]["key"]
             time.sleep(_PAUSE_SECONDS)
     return Totals(**voided)
+
+
+def void_click(connection: Connection, click: Event) -> bool:
+    """Whether it had an entry to reverse."""
+    is_click = ledger.c.clicks == literal_column("1")  # SQLite's partial index needs the literal
+    is_this = ledger.c.offer_id == click.offer.id, ledger.c.unix_time == int(click.unix_time)
+    if entry := connection.execute(_STANDING.where(is_click, *is_this)).mappings().first():
+        _reverse(connection, entry["day"], [dict(entry)])
+    return entry is not None
 
 
 def _reverse(connection: Connection, day: date, entries: Sequence[Mapping[str, Any]]) -> None:

@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from datetime import date, datetime
+from functools import partial
 from pathlib import Path
 
 from sqlalchemy import Connection
@@ -18,7 +19,7 @@ from adserver.delivery.events import Event, Refusal
 from adserver.delivery.offers import Kind, Offer
 from adserver.delivery.traffic import Refused, Traffic
 from adserver.store.database import Database, cause_of, is_busy
-from adserver.store.events import forget_expired_offers, record_event
+from adserver.store.events import forget_expired_offers, record_event, take_back_click
 from adserver.store.traffic import save_traffic
 from adserver.web.metrics import count_event
 
@@ -34,6 +35,7 @@ logger = logging.getLogger(__name__)
 
 class Bookkeeper:
     def __init__(self, location: Path | DatabaseUrl) -> None:
+        self.patience_seconds = PATIENCE_SECONDS
         self._database = Database(location, _TRY_SECONDS)
         self._writer = ThreadPoolExecutor(1, "events")
         self._places = threading.Semaphore(MAX_WAITING_EVENTS)
@@ -52,20 +54,24 @@ class Bookkeeper:
             self._traffic.refusals[Refused.of(day, kind, offer, reason)] += 1
 
     def record(self, event: Event) -> bool:
-        """Whether it was durable in time. If not, a click is dropped, and a view waits for the database."""
+        """Whether it was durable in time. If not, a click is unbilled, and a view waits for the database."""
         if not self._places.acquire(blocking=False):
             self.count_refusal(event.day, event.kind, event.offer, "not_recorded")
             return False
         outcome: Future[bool] = Future()
-        self._writer.submit(self._write_event, event, outcome)
+        last_word = threading.Lock()  # on a click: the writer's once it is durable, or ours once it is late
+        self._writer.submit(self._write_event, event, outcome, last_word)
         try:
             # Views that waited out a long import would hold every thread that ad requests need.
-            stalled = time.monotonic() - self._writing_since > PATIENCE_SECONDS
-            return outcome.result(0 if stalled and event.kind == "view" else PATIENCE_SECONDS)
+            stalled = time.monotonic() - self._writing_since > self.patience_seconds
+            return outcome.result(0 if stalled and event.kind == "view" else self.patience_seconds)
         except TimeoutError:
-            if event.kind == "click" and outcome.cancel():
+            if event.kind == "view":
+                return False
+            if outcome.cancel():
                 self.count_refusal(event.day, event.kind, event.offer, "not_recorded")
-            return False
+                return False
+            return False if last_word.acquire(blocking=False) else outcome.result()
 
     def flush(self, patience_seconds: float = _FLUSH_SECONDS) -> None:
         """Counts that can't be saved now are kept for the next time."""
@@ -91,14 +97,14 @@ class Bookkeeper:
         threading.Thread(target=flush_forever, name="traffic", daemon=True).start()
         atexit.register(self.flush, _LAST_FLUSH_PATIENCE_SECONDS)
 
-    def _write_event(self, event: Event, outcome: Future[bool]) -> None:
+    def _write_event(self, event: Event, outcome: Future[bool], last_word: threading.Lock) -> None:
         self._writing_since = time.monotonic()
         refusal: Refusal | None = None
 
         def save(connection: Connection) -> None:
             nonlocal refusal
             refusal = record_event(connection, event)
-            if not _claim(outcome):  # only with every lock in hand is it too late to drop a click
+            if not _claim(outcome):  # the last moment at which a click can simply be dropped
                 connection.rollback()
 
         def try_again() -> bool:
@@ -106,12 +112,17 @@ class Bookkeeper:
 
         try:
             written = not outcome.cancelled() and self._write(save, try_again)
-            if _claim(outcome):
-                if written:
-                    count_event(event.kind, refusal or "counted")
-                else:
-                    self.count_refusal(event.day, event.kind, event.offer, "not_recorded")
-                outcome.set_result(written)
+            if not _claim(outcome):
+                return
+            in_time = last_word.acquire(blocking=False)
+            if not written:
+                self.count_refusal(event.day, event.kind, event.offer, "not_recorded")
+            elif in_time or refusal not in (None, "no_view"):
+                count_event(event.kind, refusal or "counted")
+            else:  # the commit itself ran late, and the reader has gone on
+                count_event(event.kind, "not_recorded")
+                self._write(partial(take_back_click, click=event), try_again)
+            outcome.set_result(written)
         finally:
             self._writing_since = math.inf
             self._places.release()

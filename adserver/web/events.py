@@ -90,6 +90,9 @@ def events_blueprint(
             url = answer(lookup, deadline - time.monotonic())
         except NoAnswer:
             url = store.known_landing_url(offer.listing_key) or _late_answer(lookup)
+        finally:
+            if lookup:
+                lookup.cancel()  # left in the queue, it would take the place of one that a reader needs
         if not url:
             raise _unknown_ad()
         return url
