@@ -8,9 +8,9 @@ from bs4.element import NavigableString, PageElement, PreformattedString, Tag
 
 from summarizer.rules import RULES
 
-_UNREAD_TAGS = frozenset(RULES.unread_tags.split("|"))
-_FURNITURE_TAGS = frozenset(RULES.furniture_tags.split("|"))
-_HEADING_TAGS = frozenset(RULES.heading_tags.split("|"))
+_UNREAD_TAGS = frozenset(RULES.unread_tags.split(","))
+_FURNITURE_TAGS = frozenset(RULES.furniture_tags.split(","))
+_HEADING_TAGS = frozenset(RULES.heading_tags.split(","))
 _FURNITURE_NAMES = re.compile(RULES.furniture_names, re.IGNORECASE)
 # The browser asks for computed styles; without style sheets, inline ones are all there is to go by.
 _HIDING_STYLE = re.compile(
@@ -24,7 +24,7 @@ _HIDING_STYLE = re.compile(
 class Body:
     passages: list[tuple[str, int]]  # the main text, each piece with its weight
     headings: list[tuple[str, int]]  # each with its level
-    visible_length: int
+    length: int  # of the visible text, less menus and footers
 
 
 @dataclass(slots=True)
@@ -37,7 +37,6 @@ class _Box:
 
 @dataclass(frozen=True, slots=True)
 class _Context:
-    furniture: bool = False
     link: bool = False
     main: bool = False
     box: _Box | None = None
@@ -60,8 +59,8 @@ class _Walk:
         context = outer
         if id(element) not in self.around_landmark:
             if name in _FURNITURE_TAGS:
-                context = replace(context, furniture=True)
-            elif _FURNITURE_NAMES.search(" ".join(str(element.get(k, "")) for k in ("class", "id", "role"))):
+                return None
+            if _FURNITURE_NAMES.search(" ".join(str(element.get(k, "")) for k in ("class", "id", "role"))):
                 self.boxes.append(_Box(context.box))
                 context = replace(context, box=self.boxes[-1])
         if name == "a":
@@ -99,8 +98,7 @@ def read_body(root: Tag) -> Body:
             box.parent.length += box.length
 
     def is_content(context: _Context) -> bool:
-        wraps_page = not context.box or context.box.length > max(length / 2, RULES.caps.wrapper)
-        return wraps_page and not context.furniture
+        return not context.box or context.box.length > max(length / 2, RULES.caps.wrapper)
 
     return Body(
         [(text, (1 if c.link else 2) * (2 if c.main else 1)) for text, c in pieces if is_content(c)],

@@ -43,7 +43,7 @@ class Document:
         keywords = clip(self.keywords, caps.keywords)
         headings = fit((clip(heading, caps.headings) for heading in self.headings), caps.headings)
         spent = len((title + description + keywords + " ".join(headings)).encode())
-        budget = min(int(self.body.visible_length * share), caps.summary)
+        budget = min(int(self.body.length * share), caps.summary)
         terms = fit(self.terms, max(budget - spent, caps.terms_floor))
         lang = clip(self.lang, caps.lang)
         page = Page(self.url, public_url(referrer), lang, title, description, keywords, headings, terms)

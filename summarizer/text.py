@@ -9,7 +9,7 @@ STOP_WORDS = frozenset(RULES.stop_words.split())
 _SHORTEST_WORD = 3
 _WORD = re.compile(RULES.word)
 _SPACE = re.compile(RULES.space)
-_SECRET = re.compile(RULES.secret, re.IGNORECASE)
+_SECRET = re.compile(RULES.secret)
 _TITLE_BREAK = re.compile(RULES.title_break)
 _NOT_ALPHANUMERIC = re.compile(r"^the |[^a-zß-\u1fff\u3040-\ud7ff0-9]")
 

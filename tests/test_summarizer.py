@@ -1,3 +1,4 @@
+import re
 from statistics import median
 
 import pytest
@@ -111,7 +112,10 @@ def test_any_markup_gives_a_page_within_the_caps(pieces):
 
 
 def test_real_pages_shrink_to_about_a_twentieth(shared):
-    documents = [read_html(html, url) for _, url, html in reference_pages()]
-    assert median(document.page().size for document in documents) <= 600
-    shares = [document.page().size / max(document.body.visible_length, 1) for document in documents]
+    sizes, shares = [], []
+    for _, url, html in reference_pages():
+        sizes.append(read_html(html, url).page().size)
+        with_menus = re.sub(rb"(</?)(nav|footer|aside)\b", rb"\1div", html)  # they are visible text too
+        shares.append(sizes[-1] / max(read_html(with_menus, url).body.length, 1))
+    assert median(sizes) <= 600
     assert 0.04 <= median(shares) <= 0.065

@@ -9,30 +9,25 @@ const SCRIPTS = ["tag.js", "topics.js"];
 const here = (path) => fileURLToPath(new URL(path, import.meta.url));
 const rules = JSON.parse(await readFile(here("../../summarizer/rules.json"), "utf8"));
 
-const wholeName = (names) => new RegExp(`^(${names})$`);
-
-/** A pattern that spells each shared prefix once. It gzips 90 bytes smaller than the list of stop words. */
-function prefixTree(words) {
-  const endings = new Map();
-  for (const word of [...words].sort()) {
-    const first = word.slice(0, 1);
-    endings.set(first, [...(endings.get(first) ?? []), word.slice(1)]);
-  }
-  const branches = [...endings].map(([first, rest]) => first && first + prefixTree(rest));
-  if (branches.length === 2 && !branches[0] && branches[1].length === 1) return `${branches[1]}?`;
-  return branches.length > 1 ? `(${branches.join("|")})` : branches[0];
+/** Each word as the number of letters shared with the last, then the rest: "0about3ve". It gzips small. */
+function frontCoded(words) {
+  const coded = words.sort().map((word, index) => {
+    let shared = 0;
+    while (shared < Math.min(word.length - 1, 9) && word[shared] === words[index - 1]?.[shared]) shared++;
+    return shared + word.slice(shared);
+  });
+  return coded.join("");
 }
 
+// A page is read with cold code, so patterns are few and keep to one case: compiling them is much of the work.
 const compiled = {
   ...rules,
-  stopWords: new RegExp(`^${prefixTree(rules.stopWords.split(" "))}$`),
-  unreadTags: wholeName(rules.unreadTags),
-  furnitureTags: wholeName(rules.furnitureTags),
-  headingTags: wholeName(rules.headingTags),
-  furnitureNames: new RegExp(rules.furnitureNames, "i"),
+  stopWords: frontCoded(rules.stopWords.split(" ")),
+  unread: `${rules.unreadTags},${rules.unread}`,
+  furnitureNames: new RegExp(rules.furnitureNames),
   word: new RegExp(rules.word, "g"),
   space: new RegExp(rules.space, "g"),
-  secret: new RegExp(rules.secret, "gi"),
+  secret: new RegExp(rules.secret, "g"),
   titleBreak: new RegExp(rules.titleBreak),
 };
 
@@ -73,7 +68,8 @@ async function built(name) {
     module: true,
     compress: { passes: 3, unsafe: true, unsafe_arrows: true, unsafe_comps: true, pure_getters: true },
   });
-  return `(()=>{${code}})()`;
+  // With this hint Chromium compiles it all as it downloads, off the main thread, not each function when called.
+  return `//# allFunctionsCalledOnLoad\n(()=>{${code}})()`;
 }
 
 for (const name of SCRIPTS) {

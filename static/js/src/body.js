@@ -1,6 +1,6 @@
 // Finds the page's main text: the browser's side of summarizer/body.py.
 
-/** Returns passages as [text, box, weight], headings as [parts, box], and the visible text's length. */
+/** Returns passages as [text, box, weight], headings as [parts, box], and the length of the text read. */
 export const readBody = () => {
   const passages = [];
   const headings = [];
@@ -8,43 +8,40 @@ export const readBody = () => {
   let nodes = 0;
 
   // A box is an element named like furniture ("sidebar"). It may yet wrap the article ("has-sidebar").
-  const visit = (element, box, furniture, link, main, heading) => {
-    const name = element.localName;
-    const start = length;
-    let ownBox;
+  const visit = (element, box, link, main, heading) => {
     let node = element.firstChild;
-    if (!node || RULES.unreadTags.test(name) || element.matches(RULES.unread)) return;
+    let ownBox;
+    const start = length;
+    if (!node || element.matches(RULES.unread)) return;
     if (
-      !furniture &&
-      (RULES.furnitureTags.test(name) ||
-        RULES.furnitureNames.test(`${element.className} ${element.id} ${element.role}`)) &&
+      (element.matches(RULES.furnitureTags) ||
+        RULES.furnitureNames.test(`${element.className} ${element.id} ${element.role}`.toLowerCase())) &&
       !element.matches(RULES.landmark) &&
       !element.querySelector(RULES.landmark)
     ) {
-      furniture = RULES.furnitureTags.test(name);
+      if (element.matches(RULES.furnitureTags)) return;
       box = ownBox = {};
     }
-    link ||= name === "a";
+    link ||= element.matches("a");
     main ||= element.matches(RULES.main);
-    if (RULES.headingTags.test(name)) headings.push([(heading = []), box]);
+    if (element.matches(RULES.headingTags)) headings.push([(heading = []), box]);
 
     for (; node && ++nodes < RULES.caps.nodes && length < RULES.caps.text; node = node.nextSibling) {
       if (node.nodeType === 3) {
-        const text = node.data.trim().slice(0, RULES.caps.text).replace(/\s+/g, " ");
+        let text = node.data.trim();
         // Asking only where there is text is far cheaper than computing every element's style.
         if (
           text &&
-          (name !== "details" || element.open) &&
+          !element.matches("details:not([open])") &&
           element.checkVisibility({ opacityProperty: true, visibilityProperty: true })
         ) {
+          text = text.slice(0, RULES.caps.text).replace(/\s\s+|[^\S ]/g, " "); // a lone space is left alone
           length += text.length;
-          if (!furniture) {
-            passages.push([text, box, (link ? 1 : 2) * (main ? 2 : 1)]);
-            if (!link) heading?.push(text);
-          }
+          passages.push([text, box, (link ? 1 : 2) << main]); // twice as much in the main part
+          if (!link) heading?.push(text);
         }
       } else {
-        visit(node, box, furniture, link, main, heading);
+        visit(node, box, link, main, heading);
       }
     }
     if (ownBox) ownBox.length = length - start;

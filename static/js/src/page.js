@@ -1,7 +1,7 @@
 // Reads the live page into the fields that are posted: the browser's side of summarizer/html.py.
 
 import { readBody } from "./body.js";
-import { byteLength, clip, fit, isContentWord, publicUrl, squash, tidy, withoutSecrets, words } from "./text.js";
+import { byteLength, clip, fit, publicUrl, squash, tidy, withoutSecrets, words } from "./text.js";
 
 const meta = (selectors) =>
   selectors.map((selector) => tidy(document.querySelector(selector)?.content)).filter((text) => text)[0] || "";
@@ -20,25 +20,32 @@ const withoutSiteName = (title, names) => {
   return (kept.length < parts.length && kept.join(" - ")) || title;
 };
 
-const rankedTerms = (passages) => {
+/** The words in one string, heaviest first. A stop word weighs NaN, whatever is added to it. */
+const rankedTerms = (passages, isWanted) => {
   const weights = new Map();
-  const add = (word, weight) => weights.set(word, (weights.get(word) || 0) + weight);
+  const byWeight = [];
+  let stopWord = "";
+  for (const coded of RULES.stopWords.match(/\d\D+/g)) {
+    weights.set((stopWord = stopWord.slice(0, coded[0]) + coded.slice(1)), NaN);
+  }
   for (const [text, , weight] of passages) {
     // Every secret has a digit or an "@", and looking for those is much quicker.
     for (const word of words(/[\d@]/.test(text) ? withoutSecrets(text) : text)) {
-      if (isContentWord(word)) add(word, weight);
+      if (word.length > 2 && word.length <= RULES.caps.term) weights.set(word, (weights.get(word) ?? 0) + weight);
     }
   }
   // A plural and its singular would spend the budget twice: the commoner form stands for both.
-  for (const [word, weight] of weights) {
-    const plural = word + "s";
-    if (weights.get(plural)) {
-      const [kept, merged] = weight < weights.get(plural) ? [plural, word] : [word, plural];
-      add(kept, weights.get(merged));
-      weights.delete(merged);
+  weights.forEach((weight, word) => {
+    const plural = weights.get(word + "s");
+    if (weight && plural) {
+      weights.set(weight < plural ? word + "s" : word, weight + plural);
+      weights.set(weight < plural ? word : word + "s", 0);
     }
-  }
-  return [...weights.keys()].sort((a, b) => weights.get(b) - weights.get(a));
+  });
+  weights.forEach((weight, word) => {
+    if (weight && isWanted(word)) byWeight[weight] = (byWeight[weight] || "") + word + " ";
+  });
+  return byWeight.reverse().join("");
 };
 
 export const readPage = () => {
@@ -57,7 +64,7 @@ export const readPage = () => {
   const spent = byteLength(title + description + keywords + headings.join(" "));
   const budget = Math.min((length * RULES.share) | 0, RULES.caps.summary);
   const isPrivate = document.querySelector(RULES.private) ? true : undefined; // JSON leaves undefined out
-  const terms = rankedTerms(isPrivate ? [] : passages);
+  const isWanted = (term) => !names.includes(term) || words(fullTitle).includes(term);
   return {
     url: publicUrl(location.href),
     referrer: publicUrl(document.referrer),
@@ -66,10 +73,7 @@ export const readPage = () => {
     description,
     keywords,
     headings,
-    terms: fit(
-      terms.filter((term) => !names.includes(term) || words(fullTitle).includes(term)),
-      Math.max(budget - spent, RULES.caps.termsFloor),
-    ),
+    terms: words(clip(rankedTerms(isPrivate ? [] : passages, isWanted), Math.max(budget - spent, RULES.caps.termsFloor))),
     private: isPrivate,
   };
 };

@@ -4,8 +4,6 @@ export const byteLength = (text) => new TextEncoder().encode(text).length;
 export const withoutSecrets = (text) => text.replace(RULES.secret, "");
 export const tidy = (text = "") => withoutSecrets(text).replace(RULES.space, " ").trim();
 export const words = (text) => text.toLowerCase().match(RULES.word) || [];
-export const isContentWord = (word) =>
-  word.length > 2 && word.length <= RULES.caps.term && !RULES.stopWords.test(word);
 
 /** "The Daily Planet" and "dailyplanet" compare equal. */
 export const squash = (name = "") => name.toLowerCase().replace(/^the |[^a-zß-\u1fff\u3040-\ud7ff0-9]/g, "");
@@ -18,11 +16,10 @@ export const clip = (text, cap) => {
 };
 
 /** The leading items that fit in `cap` bytes, with a byte between them. */
-export const fit = (items, cap) => items.filter((item) => cap > 0 && (cap -= byteLength(item) + 1) > -2);
+export const fit = (items, cap) => items.filter((item) => (cap -= byteLength(item) + 1) > -2);
 
 /** The address less its credentials, query, fragment and anything in its path that looks private. */
-export const publicUrl = (address) => {
-  return /^https?:/.test(address)
+export const publicUrl = (address) =>
+  /^https?:/.test(address)
     ? new URL(address).origin + clip(withoutSecrets(new URL(address).pathname.split(";")[0]), RULES.caps.url)
     : "";
-};
