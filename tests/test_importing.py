@@ -164,4 +164,5 @@ def test_another_code_page_is_refused_by_name(shop, title, encoding):
 
 def test_western_text_is_not_taken_for_another_code_page(shop):
     title = "Größe «déjà créé» ação •••••• pää"
-    assert shop.load(table(f"1,{title}").decode().encode("cp1252"), dry_run=True).samples[0].title == title
+    report = shop.load(table(f"1,{title}").decode().encode("cp1252"), dry_run=True)
+    assert (report.samples[0].title, report.format) == (title, "CSV in Windows-1252")

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from zipfile import ZipFile
 
@@ -41,9 +42,13 @@ def open_source(path: Path, mapped: Mapping[str, str]) -> Iterator[Source]:
             raise UserError("this is a web page, not a listing file")
         if _XML.match(start):
             yield read_xml_feed(file, mapped)
-        elif is_json_lines(start):
-            yield read_json_lines(text, mapped)
+            return
+        if is_json_lines(start):
+            source = read_json_lines(text, mapped)
         elif _JSON.match(start):
-            yield read_json(text, mapped)
+            source = read_json(text, mapped)
         else:
-            yield read_delimited(text, mapped)
+            source = read_delimited(text, mapped)
+        if text.encoding == "windows-1252":  # other Latin code pages look the same, so say what was assumed
+            source = replace(source, container=f"{source.container} in Windows-1252")
+        yield source
