@@ -1,10 +1,13 @@
 """The advertiser's pages, as a browser without scripts uses them."""
 
+from datetime import timedelta
+
 import pytest
 
 from adserver.advertising.advertisers import set_approval
 from adserver.store.feeds import change_feed
 from tests.office import COFFEE_CSV, form_values, parsed, words
+from tests.publishers import sell
 from tests.samples import article_html
 
 SHOPIFY_CSV = (
@@ -110,6 +113,23 @@ def test_a_mistake_is_marked_at_its_field_and_nothing_typed_is_lost(member, fiel
     page = parsed(response)
     assert response.status_code == 422 and cause in page.select_one(f"#{field}-note").text
     assert sent.items() <= form_values(page.select_one(".campaign")).items()
+
+
+@pytest.mark.parametrize(
+    ("budget", "spent", "days_ago", "status"),
+    [
+        ("total_budget_micros", 900_000, 1, "Live"),
+        ("total_budget_micros", 999_000, 1, "Budget spent"),  # the rest can't pay the floor
+        ("daily_budget_micros", 1_000_000, 0, "Spent for today"),
+        ("daily_budget_micros", 1_000_000, 1, "Live"),
+    ],
+)
+def test_a_campaign_with_a_spent_budget_is_not_called_live(office, member, budget, spent, days_ago, status):
+    campaign = member.add_campaign(**{budget: 1_000_000})
+    set_approval(office.database, member.account.advertiser_key, True)
+    day = office.catalog().today() - timedelta(days_ago)
+    sell(office, office.add_site("localhost").id, campaign, member.add_listing(campaign), spent, day)
+    assert words(member.page(f"{member.base}/campaigns/").select_one("[data-label=Status]")) == status
 
 
 def test_only_an_operator_gives_ads_away(office, member):
