@@ -44,7 +44,7 @@ _TIME_TAG = """async () => {
 
 @dataclass(frozen=True)
 class Cost:
-    first_ms: float  # includes compiling the tag's functions and patterns
+    first_ms: float  # includes compiling the tag's patterns
     second_ms: float
     body_bytes: int
 
@@ -76,6 +76,7 @@ class TagReader:
     """Catches what the tag posts for a page."""
 
     def __init__(self, browser: Browser) -> None:
+        self._browser = browser
         self._tab = browser.new_page()
         self._tab.route("**/*", self._answer)
         self._tag = tag_source()
@@ -92,6 +93,14 @@ class TagReader:
         self._html = html
         self._tab.goto(url, wait_until="domcontentloaded", timeout=0)
         return Cost(*self._tab.evaluate(_TIME_TAG))
+
+    def loading_ms(self, url: str) -> float:
+        """The main thread's part in compiling and starting the script, which only a trace shows."""
+        self._browser.start_tracing(page=self._tab, categories=["-*", "devtools.timeline"])
+        self.cost(b"<p>Roses", url)
+        events = msgspec.json.decode(self._browser.stop_tracing())["traceEvents"]
+        ours = (e for e in events if e["name"] == "EvaluateScript" and "tag.js" in e["args"]["data"]["url"])
+        return float(next(ours)["dur"]) / 1000
 
     def _answer(self, route: Route) -> None:
         request = route.request

@@ -11,7 +11,7 @@ from adserver.web.tag import tag_source
 from benchmarks.browser import TagReader, chromium, stand_in_url
 from benchmarks.reference import reference_pages
 
-_HUGE_RUNS = 5
+_RUNS = 5
 _SENTENCE = "Prune climbing roses in late winter and feed them with compost in spring, number{}. "
 
 
@@ -40,8 +40,10 @@ def main() -> None:
         print("  request body:", spread([cost.body_bytes for cost in costs], "bytes"))
         print("  first reading:", spread([cost.first_ms for cost in costs], "ms"))
         print("  second reading:", spread([cost.second_ms for cost in costs], "ms"))
+        loadings = [reader.loading_ms(f"https://load{run}.test/") for run in range(_RUNS)]
+        print("loading the script:", spread(loadings, "ms"))
         for name, html in huge_pages().items():
-            runs = [reader.cost(html.encode(), f"https://huge{run}.test/") for run in range(_HUGE_RUNS)]
+            runs = [reader.cost(html.encode(), f"https://huge{run}.test/") for run in range(_RUNS)]
             print(f"{name}, first reading:", spread([cost.first_ms for cost in runs], "ms"))
 
 
