@@ -1,6 +1,7 @@
 """Finds a page's main text. `readBody` in the tag is the browser's side of this file."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 import soupsieve
@@ -29,7 +30,7 @@ class Body:
 
 @dataclass(slots=True)
 class _Box:
-    """An element named like furniture ("sidebar"). It may yet wrap the article ("has-sidebar")."""
+    """Named like furniture ("sidebar"), but with prose. It may yet wrap the article ("has-sidebar")."""
 
     parent: "_Box | None"
     length: int = 0
@@ -48,6 +49,7 @@ class _Walk:
     unread: set[int]
     main: set[int]
     around_landmark: set[int]
+    around_prose: set[int]
     boxes: list[_Box] = field(default_factory=list)
     headings: list[tuple[list[str], int, _Context]] = field(default_factory=list)
 
@@ -61,6 +63,8 @@ class _Walk:
             if name in _FURNITURE_TAGS:
                 return None
             if _FURNITURE_NAMES.search(" ".join(str(element.get(k, "")) for k in ("class", "id", "role"))):
+                if id(element) not in self.around_prose:
+                    return None
                 self.boxes.append(_Box(context.box))
                 context = replace(context, box=self.boxes[-1])
         if name == "a":
@@ -75,7 +79,9 @@ class _Walk:
 
 
 def read_body(root: Tag) -> Body:
-    walk = _Walk(_select(RULES.unread, root), _select(RULES.main, root), _around(RULES.landmark, root))
+    around_prose = _around(parent for one in soupsieve.select(RULES.prose, root) if (parent := one.parent))
+    around_landmark = _around([root, *soupsieve.select(RULES.landmark, root)])
+    walk = _Walk(_select(RULES.unread, root), _select(RULES.main, root), around_landmark, around_prose)
     pieces: list[tuple[str, _Context]] = []
     length = 0
     pending: list[tuple[PageElement, _Context]] = [(root, _Context())]
@@ -126,11 +132,11 @@ def _select(selector: str, root: Tag) -> set[int]:
     return {id(element) for element in soupsieve.select(selector, root.parent or root)}
 
 
-def _around(selector: str, root: Tag) -> set[int]:
-    """The root, the elements that match, and all that contain one."""
-    found = {id(root)}
-    for match in soupsieve.select(selector, root):
-        element: Tag | None = match
+def _around(elements: Iterable[Tag]) -> set[int]:
+    """The elements, and all that contain one."""
+    found: set[int] = set()
+    for innermost in elements:
+        element: Tag | None = innermost
         while element is not None and id(element) not in found:
             found.add(id(element))
             element = element.parent

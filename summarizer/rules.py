@@ -29,6 +29,7 @@ class Rules(msgspec.Struct, frozen=True, rename="camel", forbid_unknown_fields=T
     furniture_names: str
     main: str
     landmark: str
+    prose: str
     heading_tags: str
     private: str
     meta: dict[str, list[str]]

@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from summarizer.rules import RULES
 
 STOP_WORDS = frozenset(RULES.stop_words.split())
-_SHORTEST_WORD = 3
 _WORD = re.compile(RULES.word)
 _SPACE = re.compile(RULES.space)
 _SECRET = re.compile(RULES.secret)
@@ -18,7 +17,7 @@ def content_words(text: str) -> list[str]:
     """The lower-case words that can carry a subject, in order."""
     longest = RULES.caps.term
     words = _WORD.findall(text.lower())
-    return [word for word in words if _SHORTEST_WORD <= len(word) <= longest and word not in STOP_WORDS]
+    return [word for word in words if len(word) <= longest and word not in STOP_WORDS]
 
 
 def without_secrets(text: str) -> str:

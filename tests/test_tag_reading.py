@@ -42,6 +42,9 @@ def test_relevance_from_the_posted_fields_holds(posted, reference_installation):
         '<meta property="og:title" content="Only here"><svg><title>Icon</title></svg><p>rose roses rosess',
         '<meta name="ROBOTS" content="NoIndex"><title>Inbox</title><p>private words',
         '<p style="opacity: 0">faded</p><p style="opacity:0.5">dim</p><p style="display:contents"><b>shown',
+        '<nav><p>home</nav><div class="Menu"><h2>Shop</h2></div><aside><h1>Thorns</h1></aside><p>roses',
+        f'<div class="has-sidebar">{"mulch roses<br>" * 200}</div><div id="share"><p>tweet</div>',
+        "<p>news needs need tulips tulips tulip 4111\n1111\u00a01111\t1111x",
         f"<p>{RULES.stop_words} abou abouts thei yours mail JO@MAIL.EXAMPLE",
     ],
 )

@@ -66,7 +66,15 @@ async function built(name) {
   const { code } = await minify(outputFiles[0].text, {
     ecma: 2021,
     module: true,
-    compress: { passes: 3, unsafe: true, unsafe_arrows: true, unsafe_comps: true, pure_getters: true },
+    compress: {
+      passes: 3,
+      inline: 1,
+      booleans_as_integers: true, // so a literal `true` must never be sent as JSON
+      unsafe: true,
+      unsafe_arrows: true,
+      unsafe_comps: true,
+      pure_getters: true,
+    },
   });
   // With this hint Chromium compiles it all as it downloads, off the main thread, not each function when called.
   return `//# allFunctionsCalledOnLoad\n(()=>{${code}})()`;

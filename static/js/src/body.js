@@ -7,10 +7,12 @@ export const readBody = () => {
   let length = 0;
   let nodes = 0;
 
-  // A box is an element named like furniture ("sidebar"). It may yet wrap the article ("has-sidebar").
+  // Furniture is skipped whole. A box is an element that is only named like it ("sidebar"), and has prose:
+  // it may yet wrap the article ("has-sidebar").
   const visit = (element, box, link, main, heading) => {
     let node = element.firstChild;
     let ownBox;
+    let visible;
     const start = length;
     if (!node || element.matches(RULES.unread)) return;
     if (
@@ -19,7 +21,7 @@ export const readBody = () => {
       !element.matches(RULES.landmark) &&
       !element.querySelector(RULES.landmark)
     ) {
-      if (element.matches(RULES.furnitureTags)) return;
+      if (element.matches(RULES.furnitureTags) || !element.querySelector(RULES.prose)) return;
       box = ownBox = {};
     }
     link ||= element.matches("a");
@@ -32,8 +34,9 @@ export const readBody = () => {
         // Asking only where there is text is far cheaper than computing every element's style.
         if (
           text &&
-          !element.matches("details:not([open])") &&
-          element.checkVisibility({ opacityProperty: true, visibilityProperty: true })
+          (visible ??=
+            !element.matches("details:not([open])") &&
+            element.checkVisibility({ opacityProperty: true, visibilityProperty: true }))
         ) {
           text = text.slice(0, RULES.caps.text).replace(/\s\s+|[^\S ]/g, " "); // a lone space is left alone
           length += text.length;

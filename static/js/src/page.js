@@ -25,21 +25,23 @@ const rankedTerms = (passages, isWanted) => {
   const weights = new Map();
   const byWeight = [];
   let stopWord = "";
+  // See `frontCoded` in build.mjs.
   for (const coded of RULES.stopWords.match(/\d\D+/g)) {
     weights.set((stopWord = stopWord.slice(0, coded[0]) + coded.slice(1)), NaN);
   }
   for (const [text, , weight] of passages) {
     // Every secret has a digit or an "@", and looking for those is much quicker.
     for (const word of words(/[\d@]/.test(text) ? withoutSecrets(text) : text)) {
-      if (word.length > 2 && word.length <= RULES.caps.term) weights.set(word, (weights.get(word) ?? 0) + weight);
+      if (word.length <= RULES.caps.term) weights.set(word, (weights.get(word) ?? 0) + weight);
     }
   }
   // A plural and its singular would spend the budget twice: the commoner form stands for both.
   weights.forEach((weight, word) => {
-    const plural = weights.get(word + "s");
-    if (weight && plural) {
-      weights.set(weight < plural ? word + "s" : word, weight + plural);
-      weights.set(weight < plural ? word : word + "s", 0);
+    const singular = word.slice(0, -1);
+    const other = weight && word.slice(-1) === "s" && weights.get(singular);
+    if (other) {
+      weights.set(other < weight ? word : singular, weight + other);
+      weights.set(other < weight ? singular : word, 0);
     }
   });
   weights.forEach((weight, word) => {
@@ -61,9 +63,9 @@ export const readPage = () => {
       .map((heading) => clip(heading, RULES.caps.headings)),
     RULES.caps.headings,
   );
-  const spent = byteLength(title + description + keywords + headings.join(" "));
+  const spent = byteLength(title + description + keywords + headings); // as text, with a byte between them
   const budget = Math.min((length * RULES.share) | 0, RULES.caps.summary);
-  const isPrivate = document.querySelector(RULES.private) ? true : undefined; // JSON leaves undefined out
+  const isPrivate = !!document.querySelector(RULES.private) || undefined; // JSON leaves undefined out
   const isWanted = (term) => !names.includes(term) || words(fullTitle).includes(term);
   return {
     url: publicUrl(location.href),
