@@ -111,11 +111,12 @@ def test_any_markup_gives_a_page_within_the_caps(pieces):
     assert page_of("".join(pieces)).size <= len(URL) + RULES.caps.summary
 
 
-def test_real_pages_shrink_to_about_a_twentieth(shared):
-    sizes, shares = [], []
-    for _, url, html in reference_pages():
-        sizes.append(read_html(html, url).page().size)
-        with_menus = re.sub(rb"(</?)(nav|footer|aside)\b", rb"\1div", html)  # they are visible text too
-        shares.append(sizes[-1] / max(read_html(with_menus, url).body.length, 1))
+def test_real_pages_shrink_to_about_a_twentieth(shared, monkeypatch):
+    sizes = [read_html(html, url).page().size for _, url, html in reference_pages()]
     assert median(sizes) <= 600
+    # The share is of all the visible text, so measure it with nothing skipped as furniture.
+    monkeypatch.setattr("summarizer.body._FURNITURE_TAGS", frozenset())
+    monkeypatch.setattr("summarizer.body._FURNITURE_NAMES", re.compile("(?!)"))
+    lengths = [read_html(html, url).body.length for _, url, html in reference_pages()]
+    shares = [size / max(length, 1) for size, length in zip(sizes, lengths, strict=True)]
     assert 0.04 <= median(shares) <= 0.065
