@@ -1,6 +1,7 @@
 """Finds a page's main text. `readBody` in the tag is the browser's side of this file."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 import soupsieve
@@ -8,9 +9,9 @@ from bs4.element import NavigableString, PageElement, PreformattedString, Tag
 
 from summarizer.rules import RULES
 
-_UNREAD_TAGS = frozenset(RULES.unread_tags.split("|"))
-_FURNITURE_TAGS = frozenset(RULES.furniture_tags.split("|"))
-_HEADING_TAGS = frozenset(RULES.heading_tags.split("|"))
+_UNREAD_TAGS = frozenset(RULES.unread_tags.split(","))
+_FURNITURE_TAGS = frozenset(RULES.furniture_tags.split(","))
+_HEADING_TAGS = frozenset(RULES.heading_tags.split(","))
 _FURNITURE_NAMES = re.compile(RULES.furniture_names, re.IGNORECASE)
 # The browser asks for computed styles; without style sheets, inline ones are all there is to go by.
 _HIDING_STYLE = re.compile(
@@ -24,12 +25,12 @@ _HIDING_STYLE = re.compile(
 class Body:
     passages: list[tuple[str, int]]  # the main text, each piece with its weight
     headings: list[tuple[str, int]]  # each with its level
-    visible_length: int
+    length: int  # of the visible text, less menus and footers
 
 
 @dataclass(slots=True)
 class _Box:
-    """An element named like furniture ("sidebar"). It may yet wrap the article ("has-sidebar")."""
+    """Named like furniture ("sidebar"), but with prose. It may yet wrap the article ("has-sidebar")."""
 
     parent: "_Box | None"
     length: int = 0
@@ -37,7 +38,6 @@ class _Box:
 
 @dataclass(frozen=True, slots=True)
 class _Context:
-    furniture: bool = False
     link: bool = False
     main: bool = False
     box: _Box | None = None
@@ -49,6 +49,7 @@ class _Walk:
     unread: set[int]
     main: set[int]
     around_landmark: set[int]
+    around_prose: set[int]
     boxes: list[_Box] = field(default_factory=list)
     headings: list[tuple[list[str], int, _Context]] = field(default_factory=list)
 
@@ -60,8 +61,10 @@ class _Walk:
         context = outer
         if id(element) not in self.around_landmark:
             if name in _FURNITURE_TAGS:
-                context = replace(context, furniture=True)
-            elif _FURNITURE_NAMES.search(" ".join(str(element.get(k, "")) for k in ("class", "id", "role"))):
+                return None
+            if _FURNITURE_NAMES.search(" ".join(str(element.get(k, "")) for k in ("class", "id", "role"))):
+                if id(element) not in self.around_prose:
+                    return None
                 self.boxes.append(_Box(context.box))
                 context = replace(context, box=self.boxes[-1])
         if name == "a":
@@ -76,7 +79,9 @@ class _Walk:
 
 
 def read_body(root: Tag) -> Body:
-    walk = _Walk(_select(RULES.unread, root), _select(RULES.main, root), _around(RULES.landmark, root))
+    around_prose = _around(parent for one in soupsieve.select(RULES.prose, root) if (parent := one.parent))
+    around_landmark = _around([root, *soupsieve.select(RULES.landmark, root)])
+    walk = _Walk(_select(RULES.unread, root), _select(RULES.main, root), around_landmark, around_prose)
     pieces: list[tuple[str, _Context]] = []
     length = 0
     pending: list[tuple[PageElement, _Context]] = [(root, _Context())]
@@ -99,8 +104,7 @@ def read_body(root: Tag) -> Body:
             box.parent.length += box.length
 
     def is_content(context: _Context) -> bool:
-        wraps_page = not context.box or context.box.length > max(length / 2, RULES.caps.wrapper)
-        return wraps_page and not context.furniture
+        return not context.box or context.box.length > max(length / 2, RULES.caps.wrapper)
 
     return Body(
         [(text, (1 if c.link else 2) * (2 if c.main else 1)) for text, c in pieces if is_content(c)],
@@ -128,11 +132,11 @@ def _select(selector: str, root: Tag) -> set[int]:
     return {id(element) for element in soupsieve.select(selector, root.parent or root)}
 
 
-def _around(selector: str, root: Tag) -> set[int]:
-    """The root, the elements that match, and all that contain one."""
-    found = {id(root)}
-    for match in soupsieve.select(selector, root):
-        element: Tag | None = match
+def _around(elements: Iterable[Tag]) -> set[int]:
+    """The elements, and all that contain one."""
+    found: set[int] = set()
+    for innermost in elements:
+        element: Tag | None = innermost
         while element is not None and id(element) not in found:
             found.add(id(element))
             element = element.parent
