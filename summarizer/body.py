@@ -10,6 +10,7 @@ from bs4.element import NavigableString, PageElement, PreformattedString, Tag
 from summarizer.rules import RULES
 
 _UNREAD_TAGS = frozenset(RULES.unread_tags.split(","))
+_UNREAD = f"{RULES.unread},[contenteditable]:not([contenteditable=false])"  # the browser's :read-write
 _FURNITURE_TAGS = frozenset(RULES.furniture_tags.split(","))
 _HEADING_TAGS = frozenset(RULES.heading_tags.split(","))
 _FURNITURE_NAMES = re.compile(RULES.furniture_names, re.IGNORECASE)
@@ -81,7 +82,7 @@ class _Walk:
 def read_body(root: Tag) -> Body:
     around_prose = _around(parent for one in soupsieve.select(RULES.prose, root) if (parent := one.parent))
     around_landmark = _around([root, *soupsieve.select(RULES.landmark, root)])
-    walk = _Walk(_select(RULES.unread, root), _select(RULES.main, root), around_landmark, around_prose)
+    walk = _Walk(_select(_UNREAD, root), _select(RULES.main, root), around_landmark, around_prose)
     pieces: list[tuple[str, _Context]] = []
     length = 0
     pending: list[tuple[PageElement, _Context]] = [(root, _Context())]

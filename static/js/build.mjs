@@ -23,7 +23,7 @@ function frontCoded(words) {
 const compiled = {
   ...rules,
   stopWords: frontCoded(rules.stopWords.split(" ")),
-  unread: `${rules.unreadTags},${rules.unread}`,
+  unread: `${rules.unreadTags},${rules.unread},:read-write`, // editable, by attribute or in design mode
   furnitureNames: new RegExp(rules.furnitureNames),
   word: new RegExp(rules.word, "g"),
   space: new RegExp(rules.space, "g"),

@@ -44,6 +44,7 @@ def test_no_global_is_added_or_patched_and_nothing_is_stored(tab, publisher):
     [
         '<input value="secret"><textarea>secret</textarea><select><option>secret</select>',
         '<div contenteditable><h2>secret</h2></div><div role="textbox">secret</div>',
+        '<div contenteditable="plaintext-only">secret <b contenteditable="false">secret</b></div>',
         '<p hidden>secret</p><p hidden="until-found">secret</p><dialog><h1>secret</h1></dialog>',
         '<div class="gone"><h2>secret</h2></div><p class="unseen">secret</p>',
         '<div class="clear"><p>secret</div>',
@@ -55,6 +56,12 @@ def test_fields_and_hidden_or_ignored_content_are_not_read(tab, publisher, html)
     css = ".gone { display: none } .unseen { visibility: hidden } .clear { opacity: 0 }"
     page = posted(tab, publisher, f"<p>roses</p>{html}", css)
     assert (page["headings"], page["terms"]) == ([], ["roses"])
+
+
+def test_a_page_in_design_mode_is_not_read(tab, publisher):
+    tab.add_init_script("addEventListener('DOMContentLoaded', () => (document.designMode = 'on'))")
+    page = posted(tab, publisher, "<h2>secret</h2><p>secret</p>")
+    assert (page["headings"], page["terms"]) == ([], [])
 
 
 @pytest.mark.parametrize(
