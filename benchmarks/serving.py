@@ -8,6 +8,7 @@ import sys
 import time
 from contextlib import ExitStack
 from statistics import median
+from threading import Timer
 
 from adserver.bench.launch import Server, free_port, running, running_adserver
 from adserver.bench.load import Tally, new_requests, repeated_requests, replay
@@ -57,12 +58,11 @@ def against_baselines(ours: Server, pages: list[Page], site: str) -> float:
 def overload(ours: Server, pages: list[Page], site: str, capacity: float) -> None:
     requests = new_requests(pages, site)
     with on_core(CLIENT_CORE):
-        tally, megabytes = Tally(), []
-        for _ in range(2):
-            replay(ours.port, requests, _OVERLOAD_SECONDS / 2, clients=200, rate=3 * capacity, tally=tally)
-            megabytes.append(ours.worker_megabytes())
+        megabytes: list[float] = []
+        Timer(_OVERLOAD_SECONDS / 2, lambda: megabytes.append(ours.worker_megabytes())).start()
+        tally = replay(ours.port, requests, _OVERLOAD_SECONDS, clients=200, rate=3 * capacity)
         describe("Three times capacity", tally)
-        print(f"Worker's memory halfway and at the end: {megabytes} MB")
+        print(f"Worker's memory halfway and at the end: {[*megabytes, ours.worker_megabytes()]} MB")
         time.sleep(1)
         describe("A second later", replay(ours.port, requests, seconds=2, clients=1))
 
