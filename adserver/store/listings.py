@@ -1,6 +1,6 @@
 """Stored listings, as the read store and a click need them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Literal
 
 import msgspec
@@ -36,6 +36,11 @@ def changed_listings(connection: Connection, since: int, limit: int | None = Non
     """Active ones that changed after the revision `since`, the latest first."""
     newest_first = _ACTIVE.order_by(listings.c.revision.desc(), listings.c.key.desc())
     return _stream(connection, newest_first.where(listings.c.revision > since).limit(limit))
+
+
+def listings_with_keys(connection: Connection, keys: Sequence[int]) -> Iterator[StoredListing]:
+    """The active ones among them."""
+    return _stream(connection, _ACTIVE.where(listings.c.key.in_(keys)))
 
 
 def changed_keys(connection: Connection, since: int) -> list[int]:
