@@ -52,12 +52,14 @@ class Simulation:
     def __init__(self, pages: Sequence[tuple[Summary, Grades]], matcher: Matcher, catalog: Catalog) -> None:
         self._pages, self._matcher, self._catalog = pages, matcher, catalog
 
-    def run(self, seed: int, page_views: int) -> tuple[Outcome, LearnedModel | None]:
+    def run(
+        self, seed: int, page_views: int, learner: Learner | None = None
+    ) -> tuple[Outcome, LearnedModel | None]:
         """Both sides get the same pages and the same luck. The model is returned as it ends."""
         chance = np.random.default_rng(seed)
         appeal = chance.lognormal(-(APPEAL_SPREAD**2) / 2, APPEAL_SPREAD, len(self._matcher.corpus.campaigns))
         by_relevance = self._show(None, appeal)
-        learner, model, unsettled = Learner(), None, np.empty(0, VIEW)
+        learner, model, unsettled = learner or Learner(), None, np.empty(0, VIEW)
         relevance_clicks, model_clicks, predicted, rounds_in_use = 0, 0, 0.0, 0
         for pages in np.array_split(chance.integers(len(self._pages), size=page_views), ROUNDS):
             # Within a round nothing changes, so one auction a page stands for all of its views.
