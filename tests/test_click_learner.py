@@ -1,6 +1,7 @@
 """The click model's learning, apart from any page or database."""
 
 import math
+from itertools import product
 
 import msgspec
 import numpy as np
@@ -120,3 +121,14 @@ def test_a_worker_predicts_what_the_learner_does_at_the_first_position(
 def test_impossible_weights_are_refused(slots, values):
     with pytest.raises(ValueError, match="out of range"):
         Sparse(np.array(slots, "<u4").tobytes(), np.array(values, "<f4").tobytes())
+
+
+def test_a_remembered_forecast_is_given_only_for_the_same_page_and_candidates():
+    views = traffic([0.01, 0.04], 100_000)
+    views["site"][::2], views["page_topic"][::3], views["relevance"][::5] = 1, 2, 0.7
+    weights = taught(views).weights()
+    model, topics = LearnedModel(weights), np.zeros(2, np.int64)
+    cases = product("sx", "tx", ([0, 1], [1, 0]), (topics, topics + 1), ([0.9, 0.9], [0.9, 0.8]))
+    for site, topic, keys, its_topics, relevances in [*cases] * 2:
+        asked = site, topic, np.array(keys), its_topics, np.array(relevances, np.float32)
+        assert model.forecasts(*asked) == LearnedModel(weights).forecasts(*asked)

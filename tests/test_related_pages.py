@@ -7,6 +7,7 @@ import pytest
 from adserver.advertising.background.site_pages import check_next_page
 from adserver.fetcher import Fetcher
 from adserver.insights.related.collector import CLIENT_RATE
+from adserver.insights.related.shelf import MAX_RELATED
 from adserver.insights.retention import forget_expired
 from adserver.inventory.listing import Listing
 from tests.publishers import add_site
@@ -147,3 +148,17 @@ def test_a_slot_that_has_an_ad_gets_no_related_page(worker, turned_on):
     body = {"site": turned_on.site, "page": READING, "slots": [{"id": name} for name in "abc"]}
     slots = worker.visitor().post("/v1/ads", json=body).json["slots"]
     assert [(len(slot["ads"]), len(slot.get("related", []))) for slot in slots] == [(1, 0), (0, 1), (0, 0)]
+
+
+def test_a_page_gets_its_best_related_pages_each_title_once_however_often_it_asks(worker, turned_on):
+    titles = [f"Espresso coffee beside a kayak on the lagoon {number}" for number in range(MAX_RELATED)]
+    for number, title in enumerate([*titles, TITLE, TITLE]):
+        turned_on.api(
+            "POST", f"{turned_on.path}/pages", {"url": f"http://shop.test/{number}", "title": title}
+        )
+    for _ in range(2):
+        visit(worker, turned_on.site, [])
+    body = {"site": turned_on.site, "page": READING, "slots": [{"id": name, "count": 10} for name in "abc"]}
+    first, again = (worker.visitor().post("/v1/ads", json=body).json["slots"] for _ in range(2))
+    found = [page["title"] for slot in first for page in slot.get("related", [])]
+    assert first == again and found[0] == TITLE and len(found) == len(set(found)) == MAX_RELATED

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from adserver.insights.trends.recent import Recent
+from adserver.insights.recent import Recent
 
 MAX_LEAD = 10
 _ITEMS_A_GENERATION = 12_000
@@ -15,7 +15,7 @@ class Fairness:
     """
 
     def __init__(self) -> None:
-        self._leads: Recent[tuple[int, int]] = Recent(_ITEMS_A_GENERATION)
+        self._leads: Recent[str, tuple[int, int]] = Recent(_ITEMS_A_GENERATION)
 
     def counted(self, scope: str, items: Iterable[str], client: int) -> list[str]:
         self._leads.trim()

@@ -5,7 +5,7 @@ from typing import Literal
 
 import msgspec
 
-from adserver.insights.trends.recent import Recent
+from adserver.insights.recent import Recent
 
 WITNESSES = 5
 _TERMS_A_GENERATION = 12_000
@@ -27,7 +27,7 @@ _Votes = tuple[Vote, ...]
 class Gate:
     def __init__(self) -> None:
         # True once a term has passed. Until then its witnesses, and its other votes.
-        self._terms: Recent[Literal[True] | tuple[_Votes, _Votes]] = Recent(_TERMS_A_GENERATION)
+        self._terms: Recent[str, Literal[True] | tuple[_Votes, _Votes]] = Recent(_TERMS_A_GENERATION)
 
     def admit(self, terms: Iterable[str], vote: Vote) -> tuple[list[str], list[tuple[str, Vote]]]:
         """The terms that have passed, and the votes held for those that pass only now."""
@@ -65,4 +65,7 @@ def has_witnesses(votes: Iterable[Vote]) -> bool:
 
 
 def _is_independent(vote: Vote, witnesses: Iterable[Vote]) -> bool:
-    return not any(vote.page == other.page or vote.client == other.client for other in witnesses)
+    for other in witnesses:  # noqa: SIM110 - it runs for most words, and a generator costs more than the test
+        if vote.page == other.page or vote.client == other.client:
+            return False
+    return True
