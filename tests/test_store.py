@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
@@ -29,6 +33,14 @@ def test_migrations_give_the_declared_schema(installation):
     assert accounts.metadata is ledger.metadata is tenures.metadata is site_pages.metadata is metadata
     with installation.database.reading() as connection:
         assert compare_metadata(MigrationContext.configure(connection), metadata) == []
+
+
+def test_a_command_loads_alembic_only_to_migrate(installation):
+    """Which also holds each migration's file name to its revision."""
+    line = [sys.executable, "-X", "importtime", "-m", "adserver", "report"]
+    environment = os.environ | installation.home.environment()
+    imported = subprocess.run(line, env=environment, capture_output=True, text=True, check=True).stderr
+    assert "sqlalchemy" in imported and "alembic" not in imported and "faiss" not in imported
 
 
 def test_a_database_from_a_newer_release_is_refused(installation):

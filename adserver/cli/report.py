@@ -88,7 +88,6 @@ def _period(first: datetime | None, last: datetime | None) -> "Period":
 def chosen_scope(
     connection: "Connection", advertiser: str | None, publisher: str | None, site: str | None
 ) -> "Scope":
-    from adserver.publishing.sites import find_publisher
     from adserver.store.advertisers import find_advertiser
     from adserver.store.reports import Scope
     from adserver.store.sites import find_site
@@ -100,9 +99,15 @@ def chosen_scope(
         raise NotFound(f"There is no advertiser named {advertiser!r}")
     return Scope(
         found.key if found else None,
-        None if publisher is None else find_publisher(connection, publisher).key,
+        None if publisher is None else _publisher_key(connection, publisher),
         None if site is None else find_site(connection, site).id,
     )
+
+
+def _publisher_key(connection: "Connection", email: str) -> int:
+    from adserver.publishing.sites import find_publisher  # it brings the matching libraries
+
+    return find_publisher(connection, email).key
 
 
 def _printed_as_data(value: object, table: Iterable[Sequence[str]], as_csv: bool, as_json: bool) -> bool:

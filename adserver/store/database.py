@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, inspect
 from sqlalchemy.exc import DBAPIError, OperationalError
 
 from adserver.database_url import DatabaseUrl
@@ -14,6 +14,7 @@ from adserver.store.dialect import CheckHeld, Dialect, Purpose
 from adserver.store.sqlite import Sqlite
 
 RUNNER_LOCK = "runner"  # held by the one server that does background work for all
+_MIGRATIONS = Path(__file__).parent / "migrations" / "versions"
 _BUSY_STATES = ("55P03", "40P01")  # PostgreSQL's lock timeout and deadlock
 
 
@@ -50,24 +51,14 @@ class Database:
         return self.dialect.lock(name, wait)
 
     def migrate(self) -> None:
-        from alembic import command, config, util  # workers never migrate, so never load it
-        from alembic.migration import MigrationContext
-        from alembic.script import ScriptDirectory
-
-        settings = config.Config()
-        settings.set_main_option("script_location", "adserver.store:migrations")
-        newest = ScriptDirectory.from_config(settings).get_current_head()
         try:
             with self.lock("migrate"):
                 with self.reading() as connection:
                     self.dialect.check(connection)
-                    if MigrationContext.configure(connection).get_current_revision() == newest:
+                    if _is_up_to_date(connection):
                         return  # without waiting behind an import
                 with self.writing() as connection:
-                    settings.attributes["connection"] = connection
-                    command.upgrade(settings, "head")
-        except util.CommandError as error:
-            raise UserError(f"The database was written by a newer release; upgrade. ({error})") from None
+                    _upgrade(connection)
         except DBAPIError as error:
             raise DatabaseUnusable(f"Can't use {self.dialect.description}: {cause_of(error)}") from None
 
@@ -80,6 +71,25 @@ class Database:
             if beginning := self.dialect.beginnings.get(purpose):
                 connection.exec_driver_sql(beginning)
             yield connection
+
+
+def _is_up_to_date(connection: Connection) -> bool:
+    """Without Alembic, which is slow to import. A file is named for its revision."""
+    newest = max(path.name[:4] for path in _MIGRATIONS.glob("[0-9]*.py"))
+    if not inspect(connection).has_table("alembic_version"):
+        return False
+    return connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar() == newest
+
+
+def _upgrade(connection: Connection) -> None:
+    from alembic import command, config, util
+
+    settings = config.Config(attributes={"connection": connection})
+    settings.set_main_option("script_location", "adserver.store:migrations")
+    try:
+        command.upgrade(settings, "head")
+    except util.CommandError as error:
+        raise UserError(f"The database was written by a newer release; upgrade. ({error})") from None
 
 
 def is_busy(error: OperationalError) -> bool:
