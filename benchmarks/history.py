@@ -22,6 +22,7 @@ from adserver.store.accounts import add_account
 from adserver.store.campaigns import all_campaigns, save_campaign
 from adserver.store.delivery_tables import daily_empty_slots, daily_requests, daily_totals, ledger
 from adserver.store.merging import merge_listings
+from adserver.store.rollups import roll_up
 from adserver.store.tables import listings
 from adserver.store.tenures import save_owner
 from benchmarks.reference import HOME, LISTINGS
@@ -65,6 +66,8 @@ def home_with_history(size: Size) -> Home:
                 with installation.database.writing() as connection:
                     _add_day(connection, days_ago, size.events // DAYS, sites, topics)
             while learn_from_ledger(installation.database, time.time()):  # or it would share the cores later
+                pass
+            while roll_up(installation.database, time.time()):
                 pass
             installation.publish(pending=0)
         finished.touch()

@@ -128,7 +128,7 @@ def _classifying(size: Size, url: str, site: str, api_key: str) -> Trials:
     """Among the shortest or the longest pages under a megabyte, each new to the cache."""
     found = sorted((html for *_, html in reference_pages() if len(html) < 1e6), key=len)
     chosen, address = found[:40] if size.name == "small" else found[-40:], "https://site0.example/"
-    bodies = {
+    bodies: dict[str, list[dict[str, object]]] = {
         "a summary": [{"page": read_html(html, address).page()} for html in chosen[::2]],
         "HTML": [{"html": html.decode(errors="replace"), "url": address} for html in chosen[1::2]],
     }

@@ -18,6 +18,7 @@ from adserver.store.insight_tables import site_pages
 from adserver.store.listings import stored_listings
 from adserver.store.merging import merge_listings
 from adserver.store.publisher_tables import tenures
+from adserver.store.rollup_tables import ROLLUPS
 from adserver.store.tables import metadata
 
 pytestmark = pytest.mark.both_databases
@@ -30,6 +31,7 @@ def installation(tmp_path, database_url):
 
 
 def test_migrations_give_the_declared_schema(installation):
+    assert all(one.metadata is metadata for some in ROLLUPS.values() for one in some)
     assert accounts.metadata is ledger.metadata is tenures.metadata is site_pages.metadata is metadata
     with installation.database.reading() as connection:
         assert compare_metadata(MigrationContext.configure(connection), metadata) == []

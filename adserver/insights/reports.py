@@ -1,5 +1,6 @@
 """Requests, fill, views, clicks and money, as one party may see them."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 from typing import Any
@@ -88,9 +89,14 @@ def build_report(
         ReportRow(id=str(key), name=name, **_figures(events.get(key, {}) | requests.get(key, {}), columns))
         for key, name in names.items()
     ]
-    totals = sums.event_sums(connection, scope, period, None)[None]
+    # Rows that are all here add up to the totals, which saves reading the tables twice.
+    is_cut = is_of_events and limit and len(events) > limit
+    parts = [sums.event_sums(connection, scope, period, None) if is_cut else events]
     if scope.has_requests:
-        totals |= sums.request_sums(connection, scope, period, None)[None]
+        parts.append(requests if with_requests else sums.request_sums(connection, scope, period, None))
+    totals: Counter[str] = Counter()
+    for counts in (counts for part in parts for counts in part.values()):
+        totals.update(counts)
     return Report(
         Figures(**_figures(totals, _columns(scope, scope.has_requests))),
         by,

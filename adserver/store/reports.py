@@ -2,10 +2,21 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Connection, Row, Select, Table, exists, func, select
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Row,
+    Select,
+    Subquery,
+    Table,
+    exists,
+    func,
+    select,
+    union_all,
+)
 
 from adserver.account import Account, Role
 from adserver.errors import UserError
@@ -14,6 +25,8 @@ from adserver.store.delivery_tables import daily_empty_slots, daily_refusals, da
 from adserver.store.keys import has_key
 from adserver.store.listings import ROWS_AT_ONCE
 from adserver.store.publisher_tables import tenures
+from adserver.store.rollup_tables import ROLLUPS
+from adserver.store.rollups import rolled_up_until, summed
 from adserver.store.tables import advertisers, campaigns, listings, sites
 from adserver.store.tenures import during_tenure
 from adserver.store.traffic import read_refusals
@@ -62,6 +75,15 @@ class Scope:
         """A request belongs to a site, and to no campaign."""
         return self.advertiser_key is None and self.campaign_key is None
 
+    @property
+    def columns(self) -> set[str]:
+        """Those that `conditions` reads, beside the day."""
+        parties = {
+            "campaign_key": (self.advertiser_key, self.campaign_key),
+            "site_id": (self.publisher_key, self.site_id),
+        }
+        return {name for name, given in parties.items() if given != (None, None)}
+
     def conditions(self, daily: Table, period: Period) -> list[ColumnElement[bool]]:
         found: list[ColumnElement[bool]] = [daily.c.day.between(period.first_day, period.last_day)]
         if self.advertiser_key is not None:
@@ -84,21 +106,27 @@ def event_sums(
     connection: Connection, scope: Scope, period: Period, by: Grouping | None, limit: int | None = None
 ) -> dict[Any, dict[str, int]]:
     """Views, clicks and money for each group, the most viewed first."""
-    query = _summed(daily_totals, scope, period, by).order_by(func.sum(daily_totals.c.views).desc())
-    return _by_group(connection, query, by, limit)
+    return _by_group(connection, daily_totals, scope, period, by, limit)
 
 
 def request_sums(
     connection: Connection, scope: Scope, period: Period, by: Grouping | None
 ) -> dict[Any, dict[str, int]]:
-    return _by_group(connection, _summed(daily_requests, scope, period, by), by, None)
+    return _by_group(connection, daily_requests, scope, period, by)
 
 
 def empty_slots(connection: Connection, scope: Scope, period: Period) -> dict[str, int]:
     """By reason, the commonest first."""
-    reason, slots = daily_empty_slots.c.reason, func.sum(daily_empty_slots.c.slots)
-    query = select(reason, slots).where(*scope.conditions(daily_empty_slots, period)).group_by(reason)
-    return {name: int(count) for name, count in connection.execute(query.order_by(slots.desc(), reason))}
+    sums = _sums(connection, daily_empty_slots, scope, period, "reason")
+    query = select(sums).order_by(sums.c.slots.desc(), sums.c.reason)
+    return {name: int(count) for name, count in connection.execute(query)}
+
+
+def empty_slots_by_topic(connection: Connection, period: Period, reasons: Sequence[str]) -> dict[str, int]:
+    """On all sites."""
+    sums = _sums(connection, daily_empty_slots, Scope(), period, "topic", "reason")
+    query = select(sums.c.topic, func.sum(sums.c.slots)).where(sums.c.reason.in_(reasons))
+    return {topic: int(count) for topic, count in connection.execute(query.group_by(sums.c.topic))}
 
 
 def refusals(connection: Connection, scope: Scope, period: Period) -> dict[str, int]:
@@ -135,37 +163,53 @@ def site_domains(connection: Connection) -> dict[str, str]:
 def spend_by_campaign(
     connection: Connection, scope: Scope, period: Period
 ) -> Sequence[Row[*tuple[Any, ...]]]:
-    query = _with_amount("spend_micros", scope, period, advertisers.c.name, campaigns.c.name, campaigns.c.key)
-    return connection.execute(query.select_from(daily_totals.join(campaigns).join(advertisers))).all()
+    sums = _sums(connection, daily_totals, scope, period, "campaign_key")
+    query = _with_amount(sums, "spend_micros", advertisers.c.name, campaigns.c.name, campaigns.c.key)
+    joined = sums.join(campaigns, campaigns.c.key == sums.c.campaign_key).join(advertisers)
+    return connection.execute(query.select_from(joined)).all()
 
 
 def earnings_by_site(connection: Connection, scope: Scope, period: Period) -> Sequence[Row[*tuple[Any, ...]]]:
     """A site that changed hands has a row for each owner. Days without one have no email address."""
-    query = _with_amount("earnings_micros", scope, period, accounts.c.email, sites.c.domain, sites.c.id)
-    joined = daily_totals.join(sites).outerjoin(tenures, during_tenure(daily_totals)).outerjoin(accounts)
-    return connection.execute(query.select_from(joined)).all()
+    sums = _sums(connection, daily_totals, scope, period, "day", "site_id")
+    query = _with_amount(sums, "earnings_micros", accounts.c.email, sites.c.domain, sites.c.id)
+    joined = sums.join(sites, sites.c.id == sums.c.site_id).outerjoin(tenures, during_tenure(sums))
+    return connection.execute(query.select_from(joined.outerjoin(accounts))).all()
 
 
-def _with_amount(
-    amount: str, scope: Scope, period: Period, *groups: ColumnElement[Any]
-) -> Select[*tuple[Any, ...]]:
-    sums = (func.sum(daily_totals.c[name]) for name in ("views", "clicks", amount))
-    query = select(*groups, *sums).where(*scope.conditions(daily_totals, period))
-    return query.group_by(*groups).order_by(*groups)
+def _with_amount(sums: Subquery, amount: str, *groups: ColumnElement[Any]) -> Select[*tuple[Any, ...]]:
+    amounts = (func.sum(sums.c[name]) for name in ("views", "clicks", amount))
+    return select(*groups, *amounts).group_by(*groups).order_by(*groups)
 
 
-def _summed(daily: Table, scope: Scope, period: Period, by: Grouping | None) -> Select[*tuple[Any, ...]]:
-    counts = (column for column in daily.c if not column.primary_key)
-    query = select(*(func.coalesce(func.sum(column), 0).label(column.name) for column in counts))
-    if by:
-        group = daily.c[GROUP_COLUMNS[by]]
-        query = query.add_columns(group.label("group")).group_by(group)
-    return query.where(*scope.conditions(daily, period))
+def _sums(connection: Connection, daily: Table, scope: Scope, period: Period, *keys: str) -> Subquery:
+    """A row for each value of `keys`. Past days come from a rollup, if one has all the columns needed."""
+    needed = {*keys, *scope.columns}
+    rollup = next((one for one in ROLLUPS[daily] if needed <= set(one.c.keys())), None)
+    if rollup is None or (until := rolled_up_until(connection)) <= period.first_day:
+        return summed(daily, *keys).where(*scope.conditions(daily, period)).subquery()
+    parts = [(rollup, Period(period.first_day, min(period.last_day, until - timedelta(1))))]
+    if until <= period.last_day:
+        parts.append((daily, Period(until, period.last_day)))
+    both = union_all(*(summed(one, *keys).where(*scope.conditions(one, days)) for one, days in parts))
+    return summed(both.subquery(), *keys).subquery()
 
 
 def _by_group(
-    connection: Connection, query: Select[*tuple[Any, ...]], by: Grouping | None, limit: int | None
+    connection: Connection,
+    daily: Table,
+    scope: Scope,
+    period: Period,
+    by: Grouping | None,
+    limit: int | None = None,
 ) -> dict[Any, dict[str, int]]:
-    rows = connection.execute(query.order_by("group").limit(limit) if by else query).mappings()
+    keys = [GROUP_COLUMNS[by]] if by else []
+    sums = _sums(connection, daily, scope, period, *keys)
+    most_viewed = [sums.c.views.desc()] if "views" in sums.c else []
+    query = select(sums).order_by(*most_viewed, *(sums.c[key] for key in keys)).limit(limit)
+    names = sums.c.keys()[len(keys) :]
     # PostgreSQL sums to a decimal.
-    return {row.get("group"): {str(k): int(v) for k, v in row.items() if k != "group"} for row in rows}
+    return {
+        row[0] if by else None: dict(zip(names, map(int, row[len(keys) :]), strict=True))
+        for row in connection.execute(query)
+    }

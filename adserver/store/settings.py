@@ -9,7 +9,9 @@ from sqlalchemy import Connection, delete, insert, select
 
 from adserver.store.tables import settings
 
-Name = Literal["signing_key", "catalog_revision", "taxonomy", "currency", "time_zone", "operator_share"]
+Name = Literal[
+    "signing_key", "catalog_revision", "taxonomy", "currency", "time_zone", "operator_share", "rolled_up"
+]
 _DEFAULTS = {"currency": "USD", "time_zone": "UTC", "operator_share": "30"}
 
 

@@ -2,7 +2,7 @@
 
 from datetime import date
 
-from sqlalchemy import ColumnElement, Connection, Table, and_, delete, insert, select, update
+from sqlalchemy import ColumnElement, Connection, FromClause, and_, delete, insert, select, update
 
 from adserver.store.publisher_tables import tenures
 
@@ -33,7 +33,7 @@ def save_owner(connection: Connection, site_id: str, account_key: int | None, to
         connection.execute(insert(tenures).values(tenure))
 
 
-def during_tenure(daily: Table) -> ColumnElement[bool]:
+def during_tenure(daily: FromClause) -> ColumnElement[bool]:
     """Joins a table of daily counts to the tenure that each row falls in."""
     day = daily.c.day
     return and_(tenures.c.site_id == daily.c.site_id, tenures.c.since <= day, day < tenures.c.until)

@@ -18,6 +18,7 @@ from adserver.images import ImageShelf
 from adserver.insights.clicks.training import REST_SECONDS, learn_from_ledger
 from adserver.insights.retention import forget_expired
 from adserver.installation import Installation
+from adserver.store import rollups
 from adserver.store.database import cause_of
 
 # A step, which says whether it found work, and the seconds to rest when it found none.
@@ -44,6 +45,7 @@ def leader_loops(installation: Installation, fetcher: Fetcher | None) -> list[Lo
     database, home = installation.database, installation.home
     loops: list[Loop] = [
         (lambda: learn_from_ledger(database, time.time()), REST_SECONDS),
+        (lambda: rollups.roll_up(database, time.time()), rollups.REST_SECONDS),
         (lambda: forget_expired(database, time.time()), 600),
     ]
     if home.sees_all_files:

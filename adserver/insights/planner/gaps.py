@@ -3,9 +3,9 @@
 from datetime import timedelta
 
 import msgspec
-from sqlalchemy import Connection, Table, func, select
+from sqlalchemy import Connection
 
-from adserver.store.delivery_tables import daily_empty_slots, daily_requests
+from adserver.store.reports import Period, Scope, empty_slots_by_topic, request_sums
 from adserver.store.settings import today
 from taxonomy import Taxonomy
 
@@ -22,13 +22,10 @@ class Gap(msgspec.Struct, frozen=True):
 
 def read_gaps(connection: Connection, taxonomy: Taxonomy) -> list[Gap]:
     """The widest first."""
-    since = today(connection) - timedelta(DAYS - 1)
-
-    def slots(table: Table, *reasons: str) -> dict[str, int]:
-        query = select(table.c.topic, func.sum(table.c.slots)).where(table.c.day >= since)
-        query = query.where(table.c.reason.in_(reasons)) if reasons else query
-        return {topic: int(count) for topic, count in connection.execute(query.group_by(table.c.topic))}
-
-    asked, unmatched = slots(daily_requests), slots(daily_empty_slots, "no_relevant_ad", "no_listings")
+    period = Period(today(connection) - timedelta(DAYS - 1))
+    asked = request_sums(connection, Scope(), period, "topic")
+    unmatched = empty_slots_by_topic(connection, period, ("no_relevant_ad", "no_listings"))
     topics = sorted(unmatched.keys() & taxonomy.position, key=lambda topic: (-unmatched[topic], topic))
-    return [Gap(key, taxonomy.name_of(key), asked[key], unmatched[key]) for key in topics[:_MAX_GAPS]]
+    return [
+        Gap(key, taxonomy.name_of(key), asked[key]["slots"], unmatched[key]) for key in topics[:_MAX_GAPS]
+    ]
