@@ -1,5 +1,10 @@
 """A saved HTML page."""
 
+import multiprocessing
+import os
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from itertools import starmap
 from pathlib import Path
 
 from adserver.errors import UserError
@@ -9,6 +14,7 @@ from summarizer.parsing import TooDeepError
 from summarizer.urls import host_of
 
 MAX_HTML_BYTES = 16 * MEGABYTE
+_PAGES_A_PROCESS = 50  # fewer would not repay its start
 
 
 def read_page_file(path: Path, url: str) -> Document:
@@ -18,3 +24,13 @@ def read_page_file(path: Path, url: str) -> Document:
         return read_html(read_bytes(path, MAX_HTML_BYTES), url)
     except TooDeepError as error:
         raise UserError(f"{path}: {error}") from None
+
+
+def read_page_files(files: Sequence[tuple[Path, str]]) -> Iterator[Document]:
+    """In order, from each one's path and URL. Many are read on every core."""
+    if (processes := min(os.cpu_count() or 1, len(files) // _PAGES_A_PROCESS)) < 2:
+        yield from starmap(read_page_file, files)
+        return
+    # Not forked, since the caller may have threads.
+    with ProcessPoolExecutor(processes, multiprocessing.get_context("spawn")) as pool:
+        yield from pool.map(read_page_file, *zip(*files, strict=True))

@@ -25,6 +25,7 @@ _SYLLABLES = ["".join(letters) for letters in product("bdfgklmnprstvz", "aeiou")
 _WORDS_A_PAGE = 30
 _WORKERS = 2
 _EXACT_RANKS = 2000  # no rarer word can be among the top 100
+_WEIGHED_EVERY = 1000  # summaries
 _START = 1_800_000_000.0
 
 
@@ -109,13 +110,16 @@ def main() -> None:
         replay.run(1)
         replay.trends()
         before, done, start = process.memory_info().rss, 1, time.process_time()
-        for total in (summaries // 100, summaries // 10, summaries):
-            replay.run(total - done)
-            (agreement, bounded), done = replay.accuracy(), total
-            megabytes = (process.memory_info().rss - before) / 1e6
+        for total in (summaries // 100, summaries // 10, summaries // 2, summaries):
+            peak = 0
+            while done < total:
+                replay.run(step := min(_WEIGHED_EVERY, total - done))
+                done, peak = done + step, max(peak, process.memory_info().rss)
+            agreement, bounded = replay.accuracy()
+            megabytes = (peak - before) / 1e6
             print(
                 f"{total:,} summaries: top 100 agree {agreement:.0%}, within bounds {bounded:.0%}, "
-                f"{megabytes:.1f} MB more memory for {_WORKERS} workers, "
+                f"at most {megabytes:.1f} MB more memory for {_WORKERS} workers, "
                 f"{(time.process_time() - start) / total * 1e6:.0f} µs each",
                 flush=True,
             )

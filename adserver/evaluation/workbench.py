@@ -15,7 +15,7 @@ from adserver.installation import Installation
 from adserver.matching.index import Rows
 from adserver.matching.matcher import Match, Matcher
 from adserver.matching.settings import Settings
-from adserver.page_file import read_page_file
+from adserver.page_file import read_page_files
 from summarizer import Page, summarize
 from summarizer.html import Document
 
@@ -43,10 +43,10 @@ class Workbench:
     @cached_property
     def documents(self) -> dict[str, Document]:
         records = self.dataset.pages.values()
-        return {
-            record.id: read_page_file(self.dataset.folder / record.html, record.url)
-            for record in self.progress(records, "Reading pages", len(records))
-        }
+        documents = read_page_files([(self.dataset.folder / record.html, record.url) for record in records])
+        return dict(
+            zip(self.dataset.pages, self.progress(documents, "Reading pages", len(records)), strict=True)
+        )
 
     @cached_property
     def pages(self) -> dict[str, Page]:
