@@ -40,9 +40,9 @@ def test_thinning_keeps_the_total_and_every_expected_weight():
 
 def test_forecasts_agree_with_a_replay(database, matcher):
     summaries = [summarize(article_page(slug)) for slug in ARTICLES]
-    errors = np.abs(forecast_errors(database, matcher, summaries, seed=0, requests=5000))
+    errors, gaps = map(np.abs, forecast_errors(database, matcher, summaries, seed=0, requests=5000))
     assert len(errors) > 20
-    assert (errors <= TOLERANCE).mean() >= 0.9
+    assert (errors <= TOLERANCE).mean() >= 0.9 and (gaps <= TOLERANCE).mean() >= 0.85
 
 
 @pytest.mark.parametrize("busy", [False, True])

@@ -37,11 +37,10 @@ class Vectors:
         return cls(query.meaning[None], _folded(query.words.hashes, query.words.weights), query.topics[None])
 
     @classmethod
-    def of_listing(cls, segment: Segment, topic_count: int) -> Self:
-        """The segment's first."""
-        topics = np.bincount(segment.topics.columns[0], segment.topics.weights[0], topic_count)
-        words = _folded(segment.words.columns[0], segment.words.weights[0])
-        return cls(segment.vectors[:1], words, topics.astype(np.float32)[None])
+    def of_listing(cls, segment: Segment, topic_count: int, row: int = 0) -> Self:
+        topics = np.bincount(segment.topics.columns[row], segment.topics.weights[row], topic_count)
+        words = _folded(segment.words.columns[row], segment.words.weights[row])
+        return cls(segment.vectors[row : row + 1], words, topics.astype(np.float32)[None])
 
     def encode(self) -> bytes:
         parts = [QuantisedRows.of(part) for part in (self.meaning, self.words, self.topics)]
@@ -58,13 +57,15 @@ class Vectors:
         return Vectors(*(part[:] for part in parts)), list(whole)
 
     def relevance_of(self, listing: "Vectors", matcher: Matcher) -> Floats:
-        words = (self.words @ listing.words[0]).clip(0) ** WORDS_POWER
+        # No weight is negative, so a negative product is a chance meeting of two words, and counts as none.
+        held = np.flatnonzero(listing.words[0])
+        words = (self.words[:, held] * listing.words[0, held]).clip(0).sum(axis=1) ** WORDS_POWER
         signals = np.column_stack([self.meaning @ listing.meaning[0], words, self.topics @ listing.topics[0]])
         return matcher.settings.relevance(matcher.scores(signals))
 
 
 def _folded(hashes: NDArray[Any], weights: NDArray[Any]) -> Floats:
-    """With signs, words that share a place cancel as often as they add."""
+    """With signs, half of the words that share a place by chance can be told apart."""
     signed = np.where(hashes >> 31, -weights, weights)
     return np.bincount(hashes % WORD_PLACES, signed, WORD_PLACES).astype(np.float32)[None]
 
