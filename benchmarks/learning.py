@@ -37,6 +37,7 @@ def learned_site(pages: dict[str, Page]) -> str:
     """Among paid ads, with a click model in use and a full list of related pages. Kept between runs."""
     with Installation(LEARNED) as installation:
         if sites := installation.catalog().sites:
+            installation.publish(pending=0)
             return next(iter(sites))
         site, learner = stock_with_paid_ads(installation, read_feed(LISTINGS).listings), Learner()
         summaries, qrels = [summarize(page) for page in pages.values()], read_dataset(RELEVANCE).qrels

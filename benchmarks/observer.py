@@ -57,7 +57,8 @@ def main() -> None:
                     )
                 start = time.thread_time()
                 for fields in arriving:
-                    observer.queue.add(Sighting(*fields))
+                    if not observer.queue.skips():
+                        observer.queue.add(Sighting(*fields))
                 observer.observe(1_800_057_600 + second)
                 costs.append(time.thread_time() - start)
             print(

@@ -12,7 +12,7 @@ from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 from adserver.home import Home
 from adserver.insights.related.shelf import PageShelf
 from adserver.installation import Installation
-from adserver.web import ads, observer
+from adserver.web import observer
 from adserver.web.app import create_app, keep_running
 from adserver.web.config import WorkerConfig
 from adserver.web.read_store import ReadStore
@@ -59,8 +59,7 @@ def start_worker(config: WorkerConfig) -> WSGIApplication:
         switched_off.close()
         if not is_on:
             for owner, name, idle in (
-                (ads, "_sighting", lambda *_: None),
-                (watcher.queue, "add", lambda _: None),
+                (watcher.queue, "skips", lambda: True),
                 (watcher, "shelf", PageShelf()),
                 (store._clicks, "with_model", lambda _, catalog: replace(catalog, click_model=None)),
             ):

@@ -91,6 +91,23 @@ def test_the_queue_is_read_in_full_until_load_makes_it_a_weighted_sample():
     }
 
 
+def test_under_load_most_requests_are_skipped_yet_counted_and_after_it_none():
+    queue = SightingQueue(seed=1)
+
+    def second(requests):
+        added = [
+            Sighting("site", str(n), "", Summary(), "en", "") for n in range(requests) if not queue.skips()
+        ]
+        for sighting in added:
+            queue.add(sighting)
+        return len(added), sum(one.requests for one in queue.take(1))
+
+    assert second(4000) == (4000, pytest.approx(4000))
+    assert second(4000) == (pytest.approx(MAX_WAITING, rel=0.2), pytest.approx(4000, rel=0.02))
+    second(0)
+    assert second(10)[0] == 10
+
+
 def test_two_workers_find_the_top_terms_a_burst_and_a_pair_in_a_skewed_stream(tmp_path):
     with Installation(Home(tmp_path)) as installation:
         replay = Replay(installation)

@@ -34,10 +34,18 @@ class Sampled(NamedTuple):
 class SightingQueue:
     def __init__(self, seed: int | None = None) -> None:
         self._waiting: deque[tuple[int, Sighting]] = deque(maxlen=MAX_WAITING)
-        self._numbers = count(1)  # gaps show how many were pushed out
+        self._numbers = count(1)  # gaps show how many were skipped or pushed out
         self._last_taken = 0
         self._allowance = float(MAX_WAITING)
         self._random = random.Random(seed)
+        self._kept_share = 1.0
+
+    def skips(self) -> bool:
+        """Whether to count this request without adding it, since the last round's did not all fit."""
+        if self._random.random() < self._kept_share:
+            return False
+        next(self._numbers)
+        return True
 
     def add(self, sighting: Sighting) -> None:
         """From any thread. It takes no lock, so a stalled observer holds nothing up."""
@@ -47,10 +55,11 @@ class SightingQueue:
         """What has come in the `seconds` since the last call."""
         self._allowance = min(MAX_WAITING, self._allowance + seconds * READ_A_SECOND)
         if not self._waiting or self._allowance < 1:
+            self._kept_share = 1
             return []
         numbers, batch = zip(*[self._waiting.popleft() for _ in range(len(self._waiting))], strict=True)
         arrived = max(len(batch), max(numbers) - self._last_taken)
-        self._last_taken = max(numbers)
+        self._last_taken, self._kept_share = max(numbers), MAX_WAITING / arrived
         places = sorted(self._random.sample(range(len(batch)), min(len(batch), int(self._allowance))))
         self._allowance -= len(places)
         weight, by_address = arrived / len(places), Counter(one.address for one in batch)

@@ -101,7 +101,8 @@ def ads_blueprint(
             slots = fill(asked, site, visit)
             if site.id in observer.shelf:
                 slots = _with_related(slots, asked, observer.shelf.related(site.id, page.url, summary))
-        observer.queue.add(_sighting(site, page, visit))
+        if not observer.queue.skips():
+            observer.queue.add(_sighting(site, page, visit))
         tier = "full" if visit.matcher.settings.page_tokens else "light"
         count_answer(tier, any(slot.ads for slot in slots))
         return json_response({"tier": tier, "topics": visit.match.topics, "slots": slots})
