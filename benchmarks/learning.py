@@ -7,9 +7,10 @@ machine's speed nor a process's luck with memory favours a side.
 import argparse
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
+from msgspec.structs import replace
 
 from adserver.bench.launch import Server, free_port, running
 from adserver.bench.load import HOST, new_requests, repeated_requests, replay
@@ -27,10 +28,12 @@ from benchmarks.paid import CLIENT_CORE, SERVER_CORE, on_core
 from benchmarks.reference import HOME, LISTINGS, RELEVANCE, reference_pages
 from summarizer import Page, summarize
 from summarizer.html import read_html
+from summarizer.urls import page_path
 
 LEARNED = Home(HOME).annex("learned")
 _ROUND_SECONDS = 0.25
 _WARM_UP_SECONDS = 4
+_NUMBER = "918273645"  # in a URL, and replaced by as many digits
 
 
 def learned_site(pages: dict[str, Page]) -> str:
@@ -54,12 +57,12 @@ def learned_site(pages: dict[str, Page]) -> str:
         return site
 
 
-def from_many_clients(requests: Iterator[bytes]) -> Iterator[bytes]:
-    """The trends would soon stop listening to a single client, and cost nothing."""
-    for number, request in enumerate(requests):
-        yield request.replace(
-            b"\r\n", b"\r\nX-Forwarded-For: 10.0.%d.%d\r\n" % (number % 251, number % 241), 1
-        )
+def readers_requests(pages: Iterable[Page], site: str, are_new: bool) -> Iterator[bytes]:
+    """On the site's own host, from many clients, and new pages at new URLs. Else some work is spared."""
+    own = [replace(page, url=f"https://{HOST}/{_NUMBER}/{page_path(page.url)}") for page in pages]
+    for number, request in enumerate((new_requests if are_new else repeated_requests)(own, site)):
+        client = b"\r\nX-Forwarded-For: 10.0.%d.%d\r\n" % (number % 251, number % 241)
+        yield request.replace(b"\r\n", client, 1).replace(_NUMBER.encode(), b"%09d" % (number * are_new), 1)
 
 
 def timed_round(server: Server, requests: Iterator[bytes], side: str) -> tuple[int, float]:
@@ -96,7 +99,7 @@ def compare(name: str, server: Server, requests: Iterator[bytes], seconds: float
 
 
 def main() -> None:
-    kinds = {"new": new_requests, "repeated": repeated_requests}
+    kinds = ("new", "repeated")
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=80, help="for each kind of page")
     parser.add_argument("--pages", choices=kinds, action="append", help="by default both")
@@ -106,7 +109,7 @@ def main() -> None:
     environment = LEARNED.environment() | {"ADSERVER_FETCH": "0"}
     with on_core(SERVER_CORE), running(command, port, **environment) as server, on_core(CLIENT_CORE):
         for kind in chosen.pages or kinds:
-            requests = from_many_clients(kinds[kind](list(pages.values()), site))
+            requests = readers_requests(pages.values(), site, kind == "new")
             compare(f"{kind.capitalize()} pages", server, requests, chosen.seconds)
 
 
