@@ -28,10 +28,11 @@ class Home:
         self.sees_all_files = bool(shared) or not database_url  # or other nodes may have some of their own
         # Everything below is derived from the database, and is rebuilt when missing.
         self.embeddings = embeddings or folder / "embeddings.db"
+        self.caches = self.embeddings.parent
         self.snapshots = Shelf(folder / "snapshots")
 
     def annex(self, name: str) -> "Home":
-        """A separate installation inside this one, which shares only the cache of embeddings."""
+        """A separate installation inside this one, which shares only its caches."""
         return Home(self.folder / name, self.embeddings)
 
     def environment(self) -> dict[str, str]:

@@ -99,7 +99,7 @@ class Installation:
 
     def use_taxonomy(self, taxonomy: Taxonomy | None) -> None:
         """None stands for the built-in tree, as each release ships it."""
-        find_model()  # fail before the change if there is none
+        find_model(self.home.caches)  # fail before the change if there is none
         with self.database.writing() as connection:
             set_setting(connection, "taxonomy", taxonomy.to_json().decode() if taxonomy else "")
         self.publish()
@@ -209,7 +209,7 @@ class Installation:
 
     @cached_property
     def _model(self) -> ModelFiles:
-        return find_model()
+        return find_model(self.home.caches)
 
     @cached_property
     def _encoders(self) -> "Encoders":

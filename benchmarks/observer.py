@@ -39,7 +39,7 @@ def main() -> None:
         ):
             sites = [empty.add_site(f"site{number}.example").id for number in range(_SITES)]
             empty.publish()
-            store = ReadStore(WorkerConfig(empty.home, find_model()))
+            store = ReadStore(WorkerConfig(empty.home, find_model(empty.home.caches)))
             pages = zip(count(), cycle([(one, store.matcher.match(one)) for one in summaries]))
             observer, before, costs = Observer(store, empty.database, 0), process.memory_info().rss, []
             for second in range(seconds):

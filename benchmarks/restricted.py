@@ -36,7 +36,7 @@ def verdicts(listings: Sequence[Listing], embedder: Embedder) -> list[tuple[Kind
 @click.option("--show", is_flag=True, help="Print each mistake, and each flagged reference listing.")
 def main(show: bool) -> None:
     reference.HOME.mkdir(parents=True, exist_ok=True)
-    with Embedder(Encoders(find_model()), reference.HOME / "embeddings.db") as embedder:
+    with Embedder(Encoders(find_model(reference.HOME)), reference.HOME / "embeddings.db") as embedder:
         for group in ("practice", "held_out"):
             for kind, written in examples(group).items():
                 pairs = zip(written, verdicts(written, embedder), strict=True)

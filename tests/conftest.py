@@ -128,13 +128,13 @@ def home(empty_home, demo):
 
 @pytest.fixture(scope="session")
 def client(demo):
-    config = WorkerConfig(demo.home, find_model())
+    config = WorkerConfig(demo.home, find_model(demo.home.caches))
     return create_app(config, ReadStore(config)).test_client()
 
 
 @pytest.fixture(scope="session")
 def read_store(demo):
-    return ReadStore(WorkerConfig(demo.home, find_model()))
+    return ReadStore(WorkerConfig(demo.home, find_model(demo.home.caches)))
 
 
 @pytest.fixture

@@ -80,7 +80,7 @@ class Office(Installation):
     def __init__(self, home, read_store):
         super().__init__(home)
         self.read_store = read_store
-        self.config = WorkerConfig(home, find_model())
+        self.config = WorkerConfig(home, find_model(home.caches))
         self.app = self.another_worker()
 
     def another_worker(self, config=None):

@@ -21,7 +21,7 @@ def serving_office(home):
     """Unlike the fixture `office`, it serves the listings that its members add."""
     with Installation(home) as installation:
         installation.publish()
-    with Office(home, ReadStore(WorkerConfig(home, find_model()))) as office:
+    with Office(home, ReadStore(WorkerConfig(home, find_model(home.caches)))) as office:
         yield office
 
 

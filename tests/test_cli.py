@@ -69,8 +69,8 @@ def test_the_model_loads_from_a_folder(home, cli, tmp_path, puppy_file):
     folder, arguments = tmp_path / "model", ("match", puppy_file, "--url", URL)
     assert "has no onnx/model_quantized.onnx" in cli(*arguments, status=1, ADSERVER_MODEL_DIR=str(folder))
     (folder / "onnx").mkdir(parents=True)
-    shutil.copy(find_model().graph, folder / "onnx")
-    shutil.copy(find_model().tokenizer, folder)
+    shutil.copy(find_model(tmp_path).graph, folder / "onnx")
+    shutil.copy(find_model(tmp_path).tokenizer, folder)
     assert cli(*arguments, "--json", ADSERVER_MODEL_DIR=str(folder))["ads"]
 
 

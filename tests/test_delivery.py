@@ -41,7 +41,7 @@ class Market:
         self.installation, self.database = installation, installation.database
         self.site = installation.add_site("localhost").id
         installation.publish()
-        config = WorkerConfig(installation.home, find_model())
+        config = WorkerConfig(installation.home, find_model(installation.home.caches))
         self.store = ReadStore(config)
         self.app = create_app(config, self.store)
         self.client = self.app.test_client()

@@ -29,7 +29,7 @@ class Shop:
         self.installation = installation
         self.site = installation.add_site("localhost").id
         installation.import_listings("A", [GRINDER])
-        config = WorkerConfig(installation.home, find_model())
+        config = WorkerConfig(installation.home, find_model(installation.home.caches))
         self.store = ReadStore(config)
         self.client = create_app(config, self.store).test_client()
 

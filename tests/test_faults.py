@@ -128,7 +128,7 @@ def test_a_snapshot_is_truncated(cluster):
 
 
 def test_the_encoder_and_the_taxonomy_change(cluster, tmp_path):
-    model, other = find_model(), tmp_path / "model"
+    model, other = find_model(tmp_path), tmp_path / "model"
     (other / "onnx").mkdir(parents=True)
     shutil.copy(model.graph, other / "onnx" / "model_quantized.onnx")
     (other / "tokenizer.json").write_bytes(model.tokenizer.read_bytes() + b"\n")  # enough for another digest

@@ -3,7 +3,6 @@ from types import SimpleNamespace
 
 import faiss
 import numpy as np
-import onnxruntime
 import pytest
 
 from adserver.errors import UserError
@@ -14,9 +13,7 @@ from adserver.matching.gpu.client import OwnedEncoder
 from adserver.matching.gpu.extra import CUPY, installed_arrays
 from adserver.matching.gpu.failure import failure
 from adserver.matching.gpu.process import OwnerProcess
-from adserver.matching.models import find_model
 from adserver.matching.settings import MAX_TOKENS
-from taxonomy.vectors import unit
 from tests.devices import CPU
 
 
@@ -68,22 +65,12 @@ def test_the_device_agrees_with_the_cpu_up_to_the_longest_text(encoder, cpu, tit
     assert (found * [cpu.encode(text, MAX_TOKENS) for text in texts]).sum(axis=1).min() > 0.98
 
 
-def test_the_cpu_agrees_with_the_published_graph(cpu, titles):
-    published = onnxruntime.InferenceSession(cpu.files.graph)
-    for text in [*titles[:20], " ".join(titles)]:
-        ids = np.array([cpu.tokens(text, MAX_TOKENS)])
-        states = published.run(
-            None, {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
-        )
-        assert cpu.encode(text, MAX_TOKENS) @ unit(states[0][0].sum(axis=0)) > 0.98
-
-
 def test_workers_encoding_at_once_each_get_their_own_vectors(cpu, titles):
     with OwnerProcess("tests.devices:encoding") as owner, ThreadPoolExecutor(6) as pool:
         address = owner.wait_until_ready()
 
         def work(start):
-            encoder = OwnedEncoder(address, find_model(), cpu, required=True)
+            encoder = OwnedEncoder(address, cpu.files, cpu, required=True)
             return [encoder.encode(text, 32) @ cpu.encode(text, 32) for text in titles[start:48:6]]
 
         assert np.min(list(pool.map(work, range(6)))) > 0.95

@@ -157,7 +157,7 @@ def owned_server(demo):
         def start(device, required):
             owner = stack.enter_context(OwnerProcess(f"tests.devices:{device}"))
             config = WorkerConfig(
-                demo.home, find_model(), gpu=owner.wait_until_ready(), gpu_required=required
+                demo.home, find_model(demo.home.caches), gpu=owner.wait_until_ready(), gpu_required=required
             )
             return owner, create_app(config, ReadStore(config)).test_client()
 

@@ -42,7 +42,7 @@ def test_clients_are_forgotten_when_many_and_at_midnight(others, then, remembere
 
 def test_a_flood_gets_429_and_spares_others(demo, read_store):
     def flooded(rate_limit):
-        config = WorkerConfig(demo.home, find_model(), rate_limit=rate_limit)
+        config = WorkerConfig(demo.home, find_model(demo.home.caches), rate_limit=rate_limit)
         client = create_app(config, read_store).test_client()
         return client, [answer for _ in range(100) if (answer := client.post("/v1/ads")).status_code == 429]
 

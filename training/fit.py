@@ -99,7 +99,7 @@ def fit(embedder: Embedder) -> dict[str, NDArray[Any]]:
 
 def main() -> None:
     HOME.mkdir(parents=True, exist_ok=True)
-    with Embedder(Encoders(find_model()), Home(HOME).embeddings, show_progress) as embedder:
+    with Embedder(Encoders(find_model(HOME)), Home(HOME).embeddings, show_progress) as embedder:
         np.savez(FITTED_FILE, allow_pickle=False, **fit(embedder))
 
 

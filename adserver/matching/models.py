@@ -16,6 +16,7 @@ _FILES = ("onnx/model_quantized.onnx", "tokenizer.json")
 class ModelFiles:
     graph: Path
     tokenizer: Path
+    cache_folder: Path  # for what is made of them
 
     @cached_property
     def digest(self) -> str:
@@ -23,8 +24,9 @@ class ModelFiles:
         return hashlib.sha256(self.graph.read_bytes() + self.tokenizer.read_bytes()).hexdigest()[:16]
 
 
-def find_model() -> ModelFiles:
-    return ModelFiles(*map(_find, _FILES))
+def find_model(cache_folder: Path) -> ModelFiles:
+    graph, tokenizer = map(_find, _FILES)
+    return ModelFiles(graph, tokenizer, cache_folder)
 
 
 def _find(name: str) -> Path:

@@ -77,7 +77,7 @@ def serve(installation: Installation, options: ServeOptions) -> None:
         os.environ["CUDA_VISIBLE_DEVICES"] = ""  # for imports in the background too
     with ExitStack() as stack:
         owner = None if options.device == "cpu" else stack.enter_context(OwnerProcess())
-        model = find_model()
+        model = find_model(installation.home.caches)
         gpu = _wait_for_gpu(owner, options) if owner else None
         snapshot = installation.publish()
         if gpu and options.device == "gpu":

@@ -10,7 +10,6 @@ from adserver.matching.gpu.arithmetic import ArrayArithmetic
 from adserver.matching.gpu.failure import failure
 from adserver.matching.sentence_encoder import SentenceEncoder
 from adserver.matching.transformer.layers import run_layers
-from adserver.matching.transformer.weights import read_weights
 from taxonomy.vectors import Floats, unit
 
 MAX_TEXTS = 256  # in a batch
@@ -31,10 +30,11 @@ class BatchEncoder:
 
     def __init__(self, arrays: str, reference: SentenceEncoder) -> None:
         """`arrays` names the module that it computes with."""
-        table, positions, weights = read_weights(reference.files.graph)
-        weights |= {"tokens": table[:], "positions": positions}
+        from adserver.matching.transformer.weights import pop_values, read_weights  # slow to import
+
+        weights = read_weights(reference.files.graph)
         for name in [name for name in weights if f"{name}.scale" in weights]:
-            weights[name] = weights[name] * weights.pop(f"{name}.scale")
+            weights[name] = pop_values(weights, name)
         try:
             self._arrays = import_module(arrays)
             self._weights = {name: self._arrays.asarray(array) for name, array in weights.items()}

@@ -1,4 +1,4 @@
-"""The layers as an ONNX graph, from the inputs `tokens` and `positions` to each token's state."""
+"""The layers as an ONNX graph, from a text's `ids` to each token's state."""
 
 from typing import Any
 
@@ -12,11 +12,13 @@ _RUNTIME = "com.microsoft"  # the domain of ONNX Runtime's own operators
 
 def onnx_model(weights: Weights) -> bytes:
     nodes = _Nodes()
-    names = "tokens", "positions", run_layers(nodes, "tokens", "positions")
-    shape = 1, "length", len(weights["input_norm"])
-    *inputs, output = (helper.make_tensor_value_info(name, TensorProto.FLOAT, shape) for name in names)
+    states = run_layers(nodes, *nodes.look_up("ids"))
+    ids = helper.make_tensor_value_info("ids", TensorProto.INT64, (1, "length"))
+    output = helper.make_tensor_value_info(
+        states, TensorProto.FLOAT, (1, "length", len(weights["input_norm"]))
+    )
     constants = [numpy_helper.from_array(array, name) for name, array in weights.items()]
-    graph = helper.make_graph(nodes.made, "transformer", inputs, [output], constants)
+    graph = helper.make_graph(nodes.made, "transformer", [ids], [output], constants)
     versions = [helper.make_opsetid("", 23), helper.make_opsetid(_RUNTIME, 1)]
     return bytes(helper.make_model(graph, opset_imports=versions, ir_version=11).SerializeToString())
 
@@ -26,6 +28,12 @@ class _Nodes:
 
     def __init__(self) -> None:
         self.made: list[NodeProto] = []
+
+    def look_up(self, ids: str) -> tuple[str, str]:
+        """The vectors of the tokens, and of their positions."""
+        codes, length = self._add("Gather", "tokens", ids), self._add("Shape", ids, start=1)
+        positions = self._add("Slice", "positions", self._add("Constant", value_ints=[0]), length)
+        return self._add("DequantizeLinear", codes, "tokens.scale", "tokens.zero"), positions
 
     def linear(self, states: str, name: str) -> str:
         return self._add(

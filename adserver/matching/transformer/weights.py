@@ -1,6 +1,5 @@
 """MiniLM's weights under our names, read from its int8 ONNX export."""
 
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +9,6 @@ from numpy.typing import NDArray
 from onnx.numpy_helper import to_array
 
 from adserver.matching.transformer.layers import LAYERS
-from taxonomy.vectors import Floats
 
 Weights = dict[str, NDArray[Any]]
 _PARTS = {
@@ -23,21 +21,8 @@ _PARTS = {
 }
 
 
-@dataclass(frozen=True, slots=True)
-class Table:
-    """A vector for each token, or for each position."""
-
-    codes: NDArray[np.uint8]
-    zero: np.float32
-    scale: np.float32
-
-    def __getitem__(self, rows: list[int] | slice) -> Floats:
-        vectors: Floats = (self.codes[rows] - self.zero) * self.scale
-        return vectors
-
-
-def read_weights(export: Path) -> tuple[Table, Floats, Weights]:
-    """Those of tokens, positions and layers. A matrix is int8, with its columns' scales at `name.scale`."""
+def read_weights(export: Path) -> Weights:
+    """Matrices and `tokens` are codes: a value is its code, less any `name.zero`, times `name.scale`."""
     graph = onnx.load(export).graph
     stored = {tensor.name: to_array(tensor) for tensor in graph.initializer}
     # The export numbers its matrices, but names the nodes that use them.
@@ -56,15 +41,22 @@ def read_weights(export: Path) -> tuple[Table, Floats, Weights]:
             weights[ours] = np.hstack([stored[f"{matrices[one]}_quantized"] for one in theirs])
             weights[f"{ours}.scale"] = np.hstack([stored[f"{matrices[one]}_scale"] for one in theirs])
 
-    def table(name: str) -> Table:
-        codes, zero, scale = (
-            stored[f"embeddings.{name}_embeddings.weight_{part}"]
-            for part in ("quantized", "zero_point", "scale")
-        )
-        return Table(codes, np.float32(zero), np.float32(scale))
+    def take_table(ours: str, theirs: str) -> None:
+        for suffix, part in (("", "quantized"), (".zero", "zero_point"), (".scale", "scale")):
+            weights[ours + suffix] = stored[f"embeddings.{theirs}_embeddings.weight_{part}"]
 
+    take_table("tokens", "word")
+    take_table("positions", "position")
+    take_table("kinds", "token_type")
+    weights["positions"] = pop_values(weights, "positions") + pop_values(weights, "kinds")[0]
     take("input_norm", "embeddings.LayerNorm")
     for layer in range(LAYERS):
         for ours, theirs in _PARTS.items():
             take(f"{layer}.{ours}", *(f"encoder.layer.{layer}.{one}" for one in theirs))
-    return table("word"), table("position")[:] + table("token_type")[:1], weights
+    return weights
+
+
+def pop_values(weights: Weights, name: str) -> NDArray[np.float32]:
+    codes = weights.pop(name).astype(np.float32)
+    values: NDArray[np.float32] = (codes - weights.pop(f"{name}.zero", 0)) * weights.pop(f"{name}.scale")
+    return values
