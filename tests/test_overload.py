@@ -42,7 +42,7 @@ def test_a_long_wait_brings_the_light_tier_then_a_long_queue_is_cut_then_all_is_
     def queue_up(count):
         before = clock.readings
         waiting = [pool.submit(take_turn, admission) for _ in range(count)]
-        eventually(lambda: clock.readings == before + count and len(admission._waiting) == count)
+        eventually(lambda: clock.readings == before + count and len(admission._queue) == count + 1)
         return waiting
 
     with pool:
@@ -58,6 +58,21 @@ def test_a_long_wait_brings_the_light_tier_then_a_long_queue_is_cut_then_all_is_
                 take_turn(admission)
     clock.now += 1
     assert not take_turn(admission)
+
+
+def test_turns_go_in_order_of_arrival_even_after_a_failure():
+    admission, order = Admission(Clock()), []
+
+    def take(number):
+        with admission.turn():
+            order.append(number)
+            raise ValueError
+
+    with ThreadPoolExecutor(10) as pool, admission.turn():
+        for number in range(10):
+            pool.submit(take, number)
+            eventually(lambda number=number: len(admission._queue) == number + 2)
+    assert order == list(range(10))
 
 
 def test_the_light_tier_has_its_own_threshold_and_safety_check(demo):
