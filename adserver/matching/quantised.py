@@ -30,6 +30,10 @@ class QuantisedRows:
         vectors *= self.scales[rows, None]
         return vectors
 
+    def weighted_sum(self, rows: NDArray[np.int64], weights: Floats) -> Floats:
+        total: Floats = (weights * self.scales.take(rows)) @ self.codes.take(rows, axis=0).astype(np.float32)
+        return total
+
     def products(self, rows: NDArray[np.int64], vector: Floats) -> Floats:
         products: Floats = (self.codes.take(rows, axis=0).astype(np.float32) @ vector) * self.scales.take(
             rows

@@ -37,7 +37,7 @@ class StaticEncoder:
     def encode_weighted(self, words: Mapping[str, float]) -> Floats:
         pieces = list(map(self._word_tokens, words))
         weights = np.fromiter(words.values(), np.float32).repeat(list(map(len, pieces)))
-        return unit(weights @ self._table[np.fromiter(chain.from_iterable(pieces), np.int64)])
+        return unit(self._table.weighted_sum(np.fromiter(chain.from_iterable(pieces), np.int64), weights))
 
     def _tokens(self, text: str) -> tuple[int, ...]:
         return tuple(self._tokenizer.encode(text, add_special_tokens=False).ids)

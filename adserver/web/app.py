@@ -28,6 +28,7 @@ from adserver.web.tag import tag_blueprint
 
 _KEY_PATIENCE_SECONDS = 0.05  # noting a key's use isn't worth waiting out an import
 _OBSERVER_PATIENCE_SECONDS = 2
+_OBJECTS_A_COLLECTION = 10_000  # a request leaves few cycles, and the caches need no looking over
 
 
 def create_app(config: WorkerConfig, store: ReadStore) -> Flask:
@@ -82,6 +83,7 @@ def start_worker(config: WorkerConfig) -> Flask:
 def keep_running(app: Flask, store: ReadStore) -> Flask:
     """Starts a worker's background threads."""
     gc.freeze()  # a full collection of all that was loaded would hold up requests for a tenth of a second
+    gc.set_threshold(_OBJECTS_A_COLLECTION)
     store.keep_current()
     app.extensions["bookkeeper"].keep_flushing()
     app.extensions["observer"].keep_observing()
