@@ -44,14 +44,11 @@ def make_bid(
     rate = expected = _MILLION
     if campaign.settings.pricing == "cpc":
         # Optimism helps against other bids, but not over the site's floor.
-        rate, expected = _a_million(forecast.hoped_click_rate), _a_million(forecast.click_rate)
+        rate = round(forecast.hoped_click_rate * _MILLION) or 1
+        expected = round(forecast.click_rate * _MILLION) or 1
     most = min(full_bid(campaign), budget_left)
-    least = max(1, -(-floor_cpm_micros * 1000 // expected))
+    least = -(-floor_cpm_micros * 1000 // expected) or 1
     return Bid(row, forecast, campaign, least, most, rate, most * rate)
-
-
-def _a_million(click_rate: float) -> int:
-    return max(1, round(click_rate * _MILLION))
 
 
 def auction(bids: Iterable[Bid], may_show: Callable[[int], bool]) -> Iterator[tuple[Bid, int]]:
@@ -61,7 +58,7 @@ def auction(bids: Iterable[Bid], may_show: Callable[[int], bool]) -> Iterator[tu
     on a price. The answer may change between positions.
     """
     won: set[int] = set()
-    bids = (bid for bid in bids if bid.clears_floor)
+    bids = filter(attrgetter("clears_floor"), bids)
     while True:
         bids, ahead = tee(bids)
         if not (ranked := _ranked_band((bid for bid in ahead if bid.row not in won), may_show)):

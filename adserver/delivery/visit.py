@@ -1,6 +1,6 @@
 """One showing of a page: all that a campaign's rules can ask about."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property, lru_cache
 
@@ -31,6 +31,7 @@ class Visit:
     country: str = ""
     site: Site | None = None  # None for a page on no known site, as in a preview
     test: bool = False  # whether every slot is a test slot
+    _budgets_left: dict[int, int] = field(default_factory=dict, init=False)  # by campaign key
 
     @cached_property
     def now(self) -> datetime:
@@ -60,8 +61,10 @@ class Visit:
 
     def bid(self, campaign: Campaign, forecast: Forecast, row: int = 0) -> Bid:
         floor = self.site.floor_cpm_micros if self.site else DEFAULT_FLOOR_CPM_MICROS
-        spending = self.catalog.spending
-        left = min(spending.left_in_all(campaign), spending.left_today(campaign, self.now))
+        if (left := self._budgets_left.get(campaign.key)) is None:
+            spending = self.catalog.spending
+            left = min(spending.left_in_all(campaign), spending.left_today(campaign, self.now))
+            self._budgets_left[campaign.key] = left
         return make_bid(row, forecast, campaign, floor, left)
 
     @cached_property

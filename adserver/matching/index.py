@@ -15,7 +15,7 @@ Rows = NDArray[np.int64]
 _FAST_SCAN_FROM = 256  # fewer vectors can't train its codebooks, and are searched exactly in less time
 _CLUSTERS_FROM = 128_000
 _FEWEST_ROWS_A_CLUSTER = 125
-_CLUSTERS_PROBED = 288
+_CLUSTERS_PROBED = 256
 _ROWS_A_PLACE = 400
 _LONGEST_SHORTLIST = 500
 _TRAINING_SAMPLE = 4096
@@ -91,6 +91,7 @@ def _trained_fast_scan(vectors: QuantisedRows) -> faiss.Index:
     index = faiss.index_factory(dimensions, f"IVF{clusters}{centres},{codes}", faiss.METRIC_INNER_PRODUCT)
     assert isinstance(index, faiss.IndexIVFPQFastScan)
     index.nprobe, index.implem = min(clusters, _CLUSTERS_PROBED), _ONE_QUERY_AT_A_TIME
+    index.quantizer_trains_alone = "\0"  # so that the clustering, too, searches by codes
     index.cp.min_points_per_centroid = index.pq.cp.min_points_per_centroid = 1  # or they print warnings
     sample = max(_TRAINING_SAMPLE, _TRAINING_ROWS_A_CLUSTER * clusters)
     index.train(vectors[np.random.default_rng(0).permutation(count)[:sample]])
