@@ -12,7 +12,7 @@ import pytest
 def small_disk(folder):
     """Yields a function of the processes that use it, within whose block they can't write."""
     folder.mkdir()
-    if not _succeeds("mount", "-t", "tmpfs", "-o", "size=64m", "tmpfs", folder):
+    if not _succeeds("mount", "-t", "tmpfs", "-o", "size=128m", "tmpfs", folder):
         if not hasattr(psutil, "RLIMIT_FSIZE"):
             pytest.skip("needs the right to mount a tmpfs, or to limit other processes' files")
         yield _limited

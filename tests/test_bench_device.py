@@ -32,7 +32,7 @@ def test_a_device_is_checked_and_measured(matcher):
     trial = DeviceTrial(matcher, PAGES, devices.encoding(), required=True, seconds=0.01)
     index, encoder = trial.index(2000), trial.encoder()
     assert (index.device, index.listings, index.recall_at_10, index.batch) == ("owned cpu", 2000, 1, 512)
-    assert (encoder.device, encoder.batch) == ("owned cpu", 128) and 0.95 < encoder.lowest_cosine < 1
+    assert (encoder.device, encoder.batch) == ("owned cpu", 256) and 0.95 < encoder.lowest_cosine < 1
 
 
 def test_a_full_device_gives_way_to_the_cpu_unless_it_is_required(matcher):
