@@ -1,1 +1,1 @@
-"""MiniLM, rebuilt from its weights: the published graph spends a sixth of its time on needless steps."""
+"""MiniLM, rebuilt from its weights: the published graph spends over a tenth of its time on needless steps."""
