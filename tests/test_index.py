@@ -116,6 +116,14 @@ def test_a_failed_batch_or_a_worker_that_leaves_harms_no_other():
     assert (failing.recv(), sound.recv()) == ("division by zero", 0.5)
 
 
+def test_a_batch_with_too_few_answers_fails_alone():
+    [worker] = connected(Batcher(lambda numbers: filter(None, numbers), limit=1), 1)
+    worker.send(0)
+    assert worker.poll(30) and "shorter" in worker.recv()
+    worker.send(7)
+    assert worker.recv() == 7
+
+
 def test_a_batcher_that_every_worker_has_left_serves_the_next():
     batcher, (mine, its) = Batcher(lambda numbers: numbers, limit=1), Pipe()
     mine.close()

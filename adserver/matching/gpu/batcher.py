@@ -57,9 +57,9 @@ class Batcher:
     def _answer(self, questions: dict[Connection, Any]) -> None:
         """A string that it sends is a problem."""
         try:
-            answers = list(self._answer_all(list(questions.values())))
+            answers = dict(zip(questions, self._answer_all(list(questions.values())), strict=True))
         except Exception as error:  # none may be left waiting
-            answers = [str(failure(error))] * len(questions)
-        for worker, answer in zip(questions, answers, strict=True):
+            answers = dict.fromkeys(questions, str(failure(error)))
+        for worker, answer in answers.items():
             with suppress(OSError):  # the next reading finds that it has hung up
                 worker.send(answer)
